@@ -1,0 +1,42 @@
+// The archive reader, for every format. It checks bounds, opens no file, and never exits.
+#pragma once
+
+#include "vector.h"
+
+typedef struct {
+    Bytes bytes;
+    bool is_thin;
+    bool has_index;
+    uint64_t first_member; // the offset of the first header after the index and the table of long names
+} Archive;
+
+typedef struct {
+    Str name;        // in a thin archive, a path relative to the archive's folder, or absolute
+    Bytes contents;  // in a thin archive, only the size is set
+    uint64_t offset; // of the header
+    uint64_t next;   // of the next header; at or past the end of the archive if there is none
+} ArchiveMember;
+
+typedef struct {
+    Str name;
+    uint64_t member; // the offset of its header, not yet checked
+} ArchiveSymbol;
+
+typedef VECTOR(ArchiveMember) ArchiveMembers;
+typedef VECTOR(ArchiveSymbol) ArchiveSymbols;
+
+bool archive_has_magic(Bytes bytes);
+
+// Reads only the special members at the front.
+Error archive_open(Bytes bytes, Archive *archive);
+
+Error archive_member_at(const Archive *archive, uint64_t offset, ArchiveMember *member);
+
+// Every ordinary member, in order.
+Error archive_read_members(const Archive *archive, ArchiveMembers *members);
+
+// The index, in its stored order.
+Error archive_read_index(const Archive *archive, ArchiveSymbols *symbols);
+
+// The path from the current folder to a member of the thin archive at `archive_path`.
+const char *archive_thin_member_path(const char *archive_path, Str name);

@@ -1,0 +1,19 @@
+// Memory that lives until the process ends. It is zeroed, 16-byte aligned, and any thread may ask for it.
+// When the system has none left, the program stops with an error.
+#pragma once
+
+#include "base.h"
+
+#include <stdarg.h>
+
+void *arena_alloc(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
+
+#define NEW(Type) ((Type *)arena_alloc(1, sizeof(Type)))
+#define NEW_ARRAY(Type, count) ((Type *)arena_alloc(count, sizeof(Type)))
+
+// A new block of `new_size` bytes that starts with the `size` bytes at `data`.
+void *arena_copy(const void *data, size_t size, size_t new_size);
+
+char *arena_text(Str text);
+char *arena_format(const char *format, ...) PRINTF_LIKE(1, 2);
+char *arena_vformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0);

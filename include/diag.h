@@ -1,0 +1,32 @@
+// Messages to the user, on standard error: "PROGRAM: error: TEXT".
+//
+// A message raised inside parallel_for is held until the loop ends, and printed in the order of the tasks, so what
+// the user reads does not depend on the threads. Errors do not stop the program until diag_checkpoint.
+#pragma once
+
+#include "base.h"
+
+typedef struct {
+    const char *program;
+    bool warnings_are_errors;
+    bool hide_warnings;
+    unsigned error_limit; // errors past this many are counted but not shown; 0 shows all
+} DiagSettings;
+
+// Set before any thread starts.
+extern DiagSettings diag_settings;
+
+void diag_note(const char *format, ...) PRINTF_LIKE(1, 2) COLD;
+void diag_warning(const char *format, ...) PRINTF_LIKE(1, 2) COLD;
+void diag_error(const char *format, ...) PRINTF_LIKE(1, 2) COLD;
+
+// Prints at once and exits with status 1. It allocates nothing.
+_Noreturn void diag_fatal(const char *format, ...) PRINTF_LIKE(1, 2) COLD;
+
+bool diag_failed(void);
+
+// Exits with status 1 if there has been an error.
+void diag_checkpoint(void);
+
+// Prints the held messages. parallel_for calls it.
+void diag_flush(void);

@@ -1,0 +1,69 @@
+// The ELF writer: the file header, program and section headers, and symbol and string tables, for little-endian ELF64.
+//
+// Describe the file in an ElfImage, call elf_image_finish to learn its size, put the contents of the sections at their
+// offsets, and call elf_image_write_headers.
+#pragma once
+
+#include "elf_format.h"
+#include "vector.h"
+
+typedef struct {
+    const char *name;
+    ElfSection header; // the writer sets header.name
+} ElfImageSection;
+
+typedef struct {
+    ElfHeader header; // the caller sets type, machine, entry, flags and ident[EI_OSABI]
+    VECTOR(ElfSegment) segments;
+    VECTOR(ElfImageSection) sections; // by section index
+} ElfImage;
+
+// Returns the section's index. The first call also adds the null section.
+uint32_t elf_image_add_section(ElfImage *image, const char *name, ElfSection header);
+
+// The size of the file header and the program headers, which start the file.
+uint64_t elf_headers_size(size_t segment_count);
+
+// Gives file offsets, from `offset` on, to the sections from index `first` on; then adds .shstrtab and places the
+// section table. Returns the size of the file.
+uint64_t elf_image_finish(ElfImage *image, uint32_t first, uint64_t offset);
+
+// Writes both kinds of header table, the file header and .shstrtab.
+void elf_image_write_headers(const ElfImage *image, uint8_t *file);
+
+// A place in a symbol table and its string table. Threads can fill disjoint parts with a cursor each.
+typedef struct {
+    ElfSymbol *symbols;
+    uint8_t *large_sections; // SHT_SYMTAB_SHNDX; needed only if a section index can reach SHN_LORESERVE
+    char *strings;
+    uint32_t next_symbol;
+    uint32_t next_string; // offset 0 is the empty name
+} ElfSymbolCursor;
+
+// The bytes that a name takes in a string table.
+static inline size_t elf_string_size(Str name) {
+    return name.size + (name.size != 0);
+}
+
+// Appends to a zeroed string table, and returns the string's offset.
+static inline uint32_t elf_put_string(ElfSymbolCursor *cursor, Str name) {
+    if (name.size == 0)
+        return 0;
+    uint32_t offset = cursor->next_string;
+    memcpy(cursor->strings + offset, name.data, name.size);
+    cursor->next_string += (uint32_t)name.size + 1;
+    return offset;
+}
+
+// Appends a symbol. `section` is the index of its section, or 0 to keep symbol.section (undefined, absolute, common).
+static inline void elf_put_symbol(ElfSymbolCursor *cursor, Str name, ElfSymbol symbol, uint32_t section) {
+    symbol.name = elf_put_string(cursor, name);
+    if (UNLIKELY(section >= SHN_LORESERVE)) {
+        symbol.section = SHN_XINDEX;
+        if (cursor->large_sections)
+            store32(cursor->large_sections + 4 * (size_t)cursor->next_symbol, section);
+    } else if (section != 0) {
+        symbol.section = (uint16_t)section;
+    }
+    cursor->symbols[cursor->next_symbol++] = symbol;
+}

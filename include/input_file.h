@@ -1,0 +1,18 @@
+// Whole files, read-only, until the process ends. Any thread may open one, and no descriptor stays open.
+//
+// Small files are read and large ones mapped. If a mapped file shrinks, the program stops with an error that names it.
+#pragma once
+
+#include "base.h"
+
+#include <sys/stat.h>
+
+typedef struct {
+    const char *path;
+    Bytes bytes;
+    dev_t device;
+    ino_t inode;
+} InputFile;
+
+// On failure errno is set too, and the cause does not name the file.
+Error input_file_open(const char *path, InputFile *file);

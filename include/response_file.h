@@ -1,0 +1,11 @@
+// "@FILE" arguments, with GNU's quoting.
+#pragma once
+
+#include "vector.h"
+
+// Appends the words of `text`, which white space separates. Quotes of both kinds and backslashes are honoured.
+void split_words(const char *text, TextList *words);
+
+// Appends `arguments`, each "@FILE" replaced by that file's words, to any depth up to a limit. The cause names the
+// file.
+Error expand_response_files(const char *const *arguments, size_t count, TextList *expanded);

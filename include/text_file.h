@@ -1,0 +1,11 @@
+// Text as people save it. Every text file that the tools read comes through here.
+#pragma once
+
+#include "vector.h"
+
+// The text without its byte-order mark, ending in a NUL. UTF-16 and stray NUL bytes are errors that say so.
+// Carriage returns stay: every reader treats them as white space.
+Error text_from_bytes(Bytes bytes, const char **text);
+
+// The cause does not name the file.
+Error text_file_read(const char *path, const char **text);
