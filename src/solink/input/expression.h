@@ -1,0 +1,30 @@
+// The expressions of --defsym and of assignments in scripts.
+#pragma once
+
+#include "vector.h"
+
+typedef struct Expression Expression;
+
+typedef struct {
+    const char *name;
+    const Expression *value;
+    const char *origin; // for messages: "--defsym" or "PATH:LINE"
+    bool is_provided;   // defined only if something refers to it and nothing else defines it
+    bool is_hidden;
+} Assignment;
+
+typedef struct {
+    void *context;
+    bool (*is_defined)(void *context, const char *name);
+    bool (*is_absolute)(void *context, const char *name);
+    uint64_t (*address)(void *context, const char *name);
+} ExpressionSymbols;
+
+// Appends the symbols whose addresses the expression may need.
+void expression_list_symbols(const Expression *expression, TextList *names);
+
+// The symbol that the value moves with when the output is loaded (`a` in `a + 8`), or NULL if the value is absolute.
+// It does not ask for addresses.
+const char *expression_anchor(const Expression *expression, const ExpressionSymbols *symbols);
+
+Error expression_evaluate(const Expression *expression, const ExpressionSymbols *symbols, uint64_t *value);
