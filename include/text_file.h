@@ -9,3 +9,8 @@ Error text_from_bytes(Bytes bytes, const char **text);
 
 // The cause does not name the file.
 Error text_file_read(const char *path, const char **text);
+
+// White space in any locale.
+static inline bool is_space(char c) {
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
