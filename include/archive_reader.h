@@ -1,6 +1,7 @@
 // The archive reader, for every format. It checks bounds, opens no file, and never exits.
 #pragma once
 
+#include "archive_format.h"
 #include "vector.h"
 
 typedef struct {
@@ -8,6 +9,10 @@ typedef struct {
     bool is_thin;
     bool has_index;
     uint64_t first_member; // the offset of the first header after the index and the table of long names
+    ArchiveFormat format;  // as far as the special members show it
+    Bytes index;
+    unsigned index_word_size; // 4 or 8
+    Str long_names;
 } Archive;
 
 typedef struct {
@@ -15,6 +20,9 @@ typedef struct {
     Bytes contents;  // in a thin archive, only the size is set
     uint64_t offset; // of the header
     uint64_t next;   // of the next header; at or past the end of the archive if there is none
+    // Not 0 if a thin archive refers to a member of an ordinary one: `name` is then the path of that archive, and
+    // this is the offset of the member's header in it.
+    uint64_t nested_offset;
 } ArchiveMember;
 
 typedef struct {
@@ -31,6 +39,15 @@ bool archive_has_magic(Bytes bytes);
 Error archive_open(Bytes bytes, Archive *archive);
 
 Error archive_member_at(const Archive *archive, uint64_t offset, ArchiveMember *member);
+
+static inline const ArchiveHeader *archive_header(const Archive *archive, const ArchiveMember *member) {
+    return (const ArchiveHeader *)(archive->bytes.data + member->offset);
+}
+
+// The number in a field of a header; a blank field is 0. False if the field holds anything else.
+bool archive_parse_number(Str field, unsigned base, uint64_t *number);
+
+#define ARCHIVE_FIELD(header, field) ((Str){(header)->field, sizeof(header)->field})
 
 // Every ordinary member, in order.
 Error archive_read_members(const Archive *archive, ArchiveMembers *members);

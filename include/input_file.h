@@ -16,3 +16,9 @@ typedef struct {
 
 // On failure errno is set too, and the cause does not name the file.
 Error input_file_open(const char *path, InputFile *file);
+
+// The same for a file that the caller has opened, examined with fstat, and will close.
+Error input_file_load(const char *path, int descriptor, const struct stat *status, InputFile *file);
+
+// What errno stands for, in the form of an Error. It leaves errno alone.
+Error system_error(void);
