@@ -104,7 +104,7 @@ def members_of(compiler: str, archive: str, *link_flags: str) -> Recipe:
 RECIPES = {
     "tiny": Recipe("gcc", make_tiny),
     "crypto": members_of("gcc", "libcrypto.a"),
-    "llvm": Recipe("g++", make_llvm, ["-lz", "-ltinfo", "-lffi", "-lxml2", "-lz3"]),
+    "llvm": Recipe("g++", make_llvm, ["-lz", "-ltinfo", "-lffi", "-lxml2", "-lz3", "-ledit"]),
     "debug": Recipe("g++", make_debug, ["-Wl,-z,muldefs"]),
     "aarch64": members_of("aarch64-linux-gnu-gcc", "libstdc++.a", "-lm"),
     "riscv64": members_of("riscv64-linux-gnu-gcc", "libstdc++.a", "-lm"),

@@ -1,0 +1,62 @@
+"""Options and fixtures of the end-to-end tests. support/build.py shows how a test is written."""
+
+import resource
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support import ENABLED_MACHINES, MACHINES, Build  # noqa: E402
+
+
+def pytest_addoption(parser):
+    parser.addoption("--bin", type=Path, default=Path(__file__).parent.parent / "build" / "bin",
+                     help="the folder that holds the programs under test")
+    parser.addoption("--linker", choices=["solink", "gnu"], default="solink",
+                     help="the linker under test; gnu checks the tests themselves")
+    parser.addoption("--machine", action="append", choices=list(MACHINES), help="link for this machine; repeatable")
+    parser.addoption("--seeds", type=int, default=100, help="how many cases each seeded test runs")
+    parser.addoption("--first-seed", type=int, default=0)
+
+
+def pytest_configure():
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def pytest_generate_tests(metafunc):
+    option = metafunc.config.option
+    if "machine" in metafunc.fixturenames:
+        names = option.machine or ENABLED_MACHINES
+        for marker in metafunc.definition.iter_markers("only_on"):
+            names = [name for name in names if name in marker.args]
+        metafunc.parametrize("machine", [MACHINES[name] for name in names], ids=names, scope="session")
+    if "link_seed" in metafunc.fixturenames:
+        metafunc.parametrize("link_seed", range(option.first_seed, option.first_seed + option.seeds))
+
+
+def pytest_runtest_setup(item):
+    if item.config.option.linker == "gnu" and item.get_closest_marker("beyond_gnu"):
+        pytest.skip("GNU ld differs here")
+
+
+@pytest.fixture(scope="session")
+def bin_folder(pytestconfig):
+    return pytestconfig.option.bin.resolve()
+
+
+@pytest.fixture(scope="session")
+def linker_folder(pytestconfig, bin_folder, tmp_path_factory):
+    """A folder for `cc -B`, in which `ld` is solink; None when GNU ld is under test."""
+    if pytestconfig.option.linker == "gnu":
+        return None
+    folder = tmp_path_factory.mktemp("linker")
+    for name in "ld", "ld.solink", "solink":
+        (folder / name).symlink_to((bin_folder / "solink").resolve(strict=True))
+    return folder
+
+
+@pytest.fixture
+def build(tmp_path, machine, linker_folder):
+    """An empty folder and a toolchain. A test that takes it runs once for each machine."""
+    return Build(tmp_path, machine, linker_folder)

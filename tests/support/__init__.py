@@ -1,0 +1,7 @@
+"""What the end-to-end tests share."""
+
+from .build import OUTPUT_KINDS, Build, assert_mentions
+from .elf import Elf
+from .machines import ENABLED_MACHINES, MACHINES
+
+__all__ = ["ENABLED_MACHINES", "MACHINES", "OUTPUT_KINDS", "Build", "Elf", "assert_mentions"]

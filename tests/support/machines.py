@@ -1,0 +1,36 @@
+"""The machines that the link tests run for."""
+
+import platform
+from dataclasses import dataclass
+
+ENABLED_MACHINES = ["x86_64"]
+
+
+@dataclass(frozen=True)
+class Machine:
+    name: str
+    emulation: str
+
+    @property
+    def triple(self):
+        return f"{self.name}-linux-gnu"
+
+    @property
+    def is_native(self):
+        return self.name == platform.machine()
+
+    @property
+    def emulator(self):
+        """The words that go before one of this machine's programs."""
+        return [] if self.is_native else [f"qemu-{self.name}", "-L", f"/usr/{self.triple}"]
+
+    def tool(self, name):
+        """The command for gcc, clang++, ld, strip and their like."""
+        return [name, f"--target={self.triple}"] if name.startswith("clang") else [f"{self.triple}-{name}"]
+
+
+MACHINES = {machine.name: machine for machine in [
+    Machine("x86_64", "elf_x86_64"),
+    Machine("aarch64", "aarch64linux"),
+    Machine("riscv64", "elf64lriscv"),
+]}
