@@ -75,7 +75,7 @@ def make_llvm(folder: Path) -> list[Path]:
 
 
 def make_debug(folder: Path) -> list[Path]:
-    patterns = ["*/src/*-all.cc", "*/test/*_test.cc", "*/test/*_unittest.cc"]
+    patterns = ["*/src/*-all.cc", "*/test/g[mt]*_test.cc", "*/test/g[mt]*_unittest.cc"]
     sources = [source for pattern in patterns for source in sorted(GOOGLETEST.glob(pattern))
                if not source.stem.endswith("_all_test") and not source.stem.startswith("gmock_link")]
     includes = [f"-I{GOOGLETEST / project / part}" for project in ("googletest", "googlemock")
