@@ -1,9 +1,12 @@
-#Each file is one cmocka program, which can call any part of either tool.
+# Each file is one cmocka program, which can call any part of either tool.
 find_package(cmocka REQUIRED)
 
-    file(GLOB sources CONFIGURE_DEPENDS *.c) foreach(source ${sources}) cmake_path(GET source STEM name)
-        add_executable(unit_${name} ${source}) target_link_libraries(
-            unit_${name} PRIVATE $<TARGET_NAME_IF_EXISTS : solink_parts> $<TARGET_NAME_IF_EXISTS : xar_parts> common
-                cmocka)
-            set_target_properties(unit_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
-                add_test(NAME ${name} COMMAND unit_${name}) endforeach()
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  add_executable(unit_${name} ${source})
+  target_link_libraries(unit_${name} PRIVATE $<TARGET_NAME_IF_EXISTS:solink_parts> $<TARGET_NAME_IF_EXISTS:xar_parts>
+                                             common cmocka)
+  set_target_properties(unit_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_test(NAME ${name} COMMAND unit_${name})
+endforeach()
