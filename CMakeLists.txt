@@ -39,3 +39,8 @@ if(SOLINK_UNIT_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
 endif()
+
+option(SOLINK_BENCHMARK "Build the benchmark's measuring programs" OFF)
+if(SOLINK_BENCHMARK)
+  add_subdirectory(bench)
+endif()

@@ -14,9 +14,12 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-DEFAULT_FOLDER = Path(__file__).resolve().parent.parent / "build-bench"
-LLVM_LIBRARIES = Path("/usr/lib/llvm-14/lib")
+ROOT = Path(__file__).resolve().parent.parent
+DEFAULT_FOLDER = ROOT / "build-bench" / "workloads"
+PROGRAMS = ROOT / "bench" / "programs"
+LLVM = Path("/usr/lib/llvm-14")
 GOOGLETEST = Path("/usr/src/googletest")
+MAIN_WORKLOADS = ("tiny", "crypto", "llvm", "debug")
 
 Word = str | Path
 
@@ -44,7 +47,12 @@ def installed_library(compiler: str, name: str) -> Path:
 
 
 def llvm_archives() -> list[Path]:
-    return sorted(LLVM_LIBRARIES.glob("libLLVM*.a"))
+    return sorted(LLVM.glob("lib/libLLVM*.a"))
+
+
+def compile_program(source: Path, folder: Path) -> Path:
+    output_of("gcc", "-O2", f"-I{LLVM / 'include'}", "-c", source, cwd=folder)
+    return folder / f"{source.stem}.o"
 
 
 def extract(archive: Path, folder: Path) -> list[Path]:

@@ -1,0 +1,14 @@
+// Prints the SHA-256 of "abc", through OpenSSL's EVP interface.
+#include <openssl/evp.h>
+#include <stdio.h>
+
+int main(void) {
+    unsigned char digest[EVP_MAX_MD_SIZE];
+    unsigned size;
+    if (!EVP_Digest("abc", 3, digest, &size, EVP_sha256(), NULL))
+        return 1;
+    for (unsigned i = 0; i < size; i++)
+        printf("%02x", digest[i]);
+    puts("");
+    return 0;
+}
