@@ -10,6 +10,9 @@ Error text_from_bytes(Bytes bytes, const char **text);
 // The cause does not name the file.
 Error text_file_read(const char *path, const char **text);
 
+// Whether the bytes start with the byte-order mark of UTF-16.
+bool is_utf16(Bytes bytes);
+
 // White space in any locale.
 static inline bool is_space(char c) {
     return c == ' ' || (c >= '\t' && c <= '\r');

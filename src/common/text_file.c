@@ -2,9 +2,13 @@
 
 #include "input_file.h"
 
+bool is_utf16(Bytes bytes) {
+    return bytes_start_with(bytes, STR("\xff\xfe")) || bytes_start_with(bytes, STR("\xfe\xff"));
+}
+
 Error text_from_bytes(Bytes bytes, const char **text) {
     const Str mark = STR("\xef\xbb\xbf");
-    if (bytes_start_with(bytes, STR("\xff\xfe")) || bytes_start_with(bytes, STR("\xfe\xff")))
+    if (is_utf16(bytes))
         return "the text is in UTF-16; save it as UTF-8";
     if (bytes.size != 0 && memchr(bytes.data, '\0', bytes.size))
         return "not a text file: it holds a NUL byte";
