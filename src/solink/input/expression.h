@@ -1,6 +1,7 @@
 // The expressions of --defsym and of assignments in scripts.
 #pragma once
 
+#include "script_lexer.h"
 #include "vector.h"
 
 typedef struct Expression Expression;
@@ -19,6 +20,18 @@ typedef struct {
     bool (*is_absolute)(void *context, const char *name);
     uint64_t (*address)(void *context, const char *name);
 } ExpressionSymbols;
+
+// Never NULL, but of no use once the lexer has failed.
+const Expression *expression_parse(Lexer *lexer);
+
+// Reads the brackets that follow ASSERT. The result fails to evaluate if the condition is false.
+const Expression *expression_parse_assertion(Lexer *lexer);
+
+// Reads the "= EXPRESSION" that follows `name`.
+Assignment assignment_parse(Lexer *lexer, Word name);
+
+// Fails because the script asks for `feature`, which takes control of the layout.
+void refuse_layout_feature(Lexer *lexer, Str feature);
 
 // Appends the symbols whose addresses the expression may need.
 void expression_list_symbols(const Expression *expression, TextList *names);

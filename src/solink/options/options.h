@@ -4,6 +4,9 @@
 #include "input/expression.h"
 #include "version_script.h"
 
+// Ends the message for anything that GNU ld can link and solink cannot.
+#define OPT_OUT_ADVICE "link this target with -fuse-ld=bfd, or set its CMake property SOLINK_DISABLE"
+
 // The options that apply to the inputs that follow them.
 typedef struct {
     bool as_needed;
@@ -82,12 +85,14 @@ typedef struct {
     const char *init, *fini;
     TextList undefined, required, wrapped, ignored_undefined;
     VECTOR(Assignment) assignments;
+    VECTOR(Assignment) assertions; // ASSERT: they have no name, and evaluating one is the check
     VersionScript version_script;
     VersionScript dynamic_list; // --dynamic-list and its -cpp- forms
     VersionScript export_list;  // --export-dynamic-symbol and its list form
     TextList excluded_libraries;
     TextList retained; // --retain-symbols-file
     bool has_dynamic_list, dynamic_list_data, has_retained;
+    bool has_entry_option; // ENTRY in a script gives way to -e
     bool export_dynamic;
     bool default_version; // --default-symver
     bool allow_multiple_definitions;
@@ -160,6 +165,7 @@ typedef struct {
 
 typedef struct {
     const char *output;
+    bool has_output_option; // OUTPUT in a script gives way to -o
     OutputKind kind;
     BuildIdStyle build_id;
     Bytes literal_build_id;
@@ -178,8 +184,21 @@ typedef struct {
 } Options;
 
 // Reads the command line and the lists that it names, fills in defaults, and configures messages and threads.
+// The first argument is the program's name. Response files are expanded here.
 // It exits on a bad option, and after one that only prints.
 Options *options_parse(const char *const *arguments, size_t count);
+
+// The same, but a bad option is returned as an error.
+Error options_read(const char *const *arguments, size_t count, Options **options);
+
+// Applies the format that -b or TARGET names.
+Error input_format_apply(const char *format, InputFlags *flags);
+
+// `path`, with a leading "=" or "$SYSROOT" replaced.
+const char *sysroot_expand(const InputOptions *inputs, const char *path);
+
+// The path of a script or list: `name`, unless the file is only in a library directory.
+const char *find_script(const InputOptions *inputs, const char *name);
 
 static inline bool is_position_independent(const Options *options) {
     return options->kind == OUTPUT_PIE || options->kind == OUTPUT_SHARED;
