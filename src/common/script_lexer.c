@@ -79,9 +79,14 @@ bool lexer_continues(Lexer *lexer, const char *closing) {
     return false;
 }
 
+// Most of a long script is these, in an order that no branch predicts.
+static inline bool is_name_byte(char c) {
+    return (isalnum((unsigned char)c) | (c == '_')) != 0;
+}
+
 bool is_word_character(char c, WordKind kind) {
     unsigned char byte = (unsigned char)c;
-    if (isalnum(byte) || c == '_' || c == '.' || c == '$' || byte >= 0x80)
+    if (is_name_byte(c) || c == '.' || c == '$' || byte >= 0x80)
         return true;
     if (kind == WORD_SYMBOL || !isgraph(byte))
         return false;
@@ -89,9 +94,9 @@ bool is_word_character(char c, WordKind kind) {
 }
 
 static const char *end_of_word(const char *next, WordKind kind) {
-    // Most of a long script is names, which the C library scans fastest.
     for (const char *start = next;; next++) {
-        next += strspn(next, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
+        while (is_name_byte(*next))
+            next++;
         bool is_inner_comma = kind == WORD_PATH && *next == ',' && next != start && is_word_character(next[1], kind);
         if (kind == WORD_PATTERN && next[0] == ':' && next[1] == ':')
             next++;

@@ -25,6 +25,8 @@ static Word take_word(Lexer *lexer, const char *what) {
 }
 
 static bool has_wildcard(Str text) {
+    if (!memchr(text.data, '*', text.size) && !memchr(text.data, '?', text.size) && !memchr(text.data, '[', text.size))
+        return false;
     for (size_t i = 0; i < text.size; i++) {
         if (text.data[i] == '*' || text.data[i] == '?' || text.data[i] == '[')
             return true;
