@@ -113,7 +113,9 @@ def version_script(context: Context) -> Race:
 
 
 def relocatable(name: str, context: Context) -> Race:
-    return race_of(context.tools.linkers, "-r", f"@{context.workload(name).members_file}")
+    """mold 2.40 sits out llvm: it takes 8 GB, and seven times as long as lld."""
+    linkers = [linker for linker in context.tools.linkers if (linker, name) != (context.tools.mold, "llvm")]
+    return race_of(linkers, "-r", f"@{context.workload(name).members_file}")
 
 
 def cross(machine: str, context: Context) -> Race:

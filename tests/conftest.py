@@ -4,6 +4,7 @@ import resource
 from pathlib import Path
 
 import pytest
+from bench.workloads import DEFAULT_FOLDER
 
 pytest.register_assert_rewrite("support")
 
@@ -18,6 +19,7 @@ def pytest_addoption(parser):
     parser.addoption("--machine", action="append", choices=list(MACHINES), help="link for this machine; repeatable")
     parser.addoption("--seeds", type=int, default=100, help="how many cases each seeded test runs")
     parser.addoption("--first-seed", type=int, default=0)
+    parser.addoption("--workloads", type=Path, default=DEFAULT_FOLDER, help="where tests/workloads keeps its inputs")
 
 
 def pytest_configure():

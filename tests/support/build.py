@@ -155,3 +155,8 @@ class Build:
         """Runs a linked program, which finds libraries in the folder, and returns what it prints."""
         env = {"LD_LIBRARY_PATH": str(self.folder), **(env or {})}
         return self.command(self.machine.emulator, self / program, *arguments, env=env, **options).stdout
+
+    def start(self, program):
+        """Like `run`, but returns the running process, with pipes to and from it."""
+        return subprocess.Popen([*self.machine.emulator, self / program], env={"LD_LIBRARY_PATH": str(self.folder)},
+                                stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)

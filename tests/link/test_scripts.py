@@ -1,0 +1,92 @@
+"""Linker scripts, as inputs and by -T."""
+
+import pytest
+from support import assert_mentions
+
+FORMATS = {"x86_64": "elf64-x86-64", "aarch64": "elf64-littleaarch64", "riscv64": "elf64-littleriscv"}
+
+
+@pytest.fixture
+def parts(build):
+    build.archive("liba.a", build.compile("a1.c", "extern int b; int *a = &b;"), build.compile("a2.c", "int c;"))
+    build.archive("libb.a", build.compile("b.c", "extern int c; int b, *d = &c;"))
+    build.library("extra", "int extra;")
+    build.compile("use.c", "extern int *a; void *use = &a;")
+
+
+@pytest.mark.parametrize("script, exports, needed", [
+    ("INPUT(liba.a libb.a)", "a b d", []),
+    ("GROUP ( liba.a , -lb )", "a b c d", []),
+    ('/* a comment */ OUTPUT_FORMAT(%s)\nINPUT("liba.a")', "a", []),
+    ("INPUT(libextra.so)", "", ["libextra.so"]),
+    ("GROUP(-la AS_NEEDED(libextra.so))", "a", []),
+    ("EXTERN(d) INPUT(-lb)", "b d", []),
+    ("INCLUDE inner.ld", "a", []),
+    ("INPUT(inner.ld)", "a", []),
+])
+def test_script_poses_as_a_library(build, parts, script, exports, needed):
+    build.write("inner.ld", "INPUT(-la)")
+    build.write("libfake.so", script.replace("%s", FORMATS[build.machine.name]))
+    library = build.shared("use.o -L. -lfake", direct=True, compare=True)
+    assert (library.exports - {"use"}, library.needed) == (set(exports.split()), needed)
+
+
+def test_names_are_found_beside_the_script_and_on_the_search_path(build):
+    for folder in "near", "far", "added":
+        build.compile(f"{folder}/{folder}.c", f"int {folder};")
+    build.write("near/list.ld", "SEARCH_DIR(added) INPUT(near.o far.o added.o)")
+    assert build.shared("near/list.ld -Lfar", direct=True).exports == {"near", "far", "added"}
+
+
+def test_sysroot(build):
+    build.compile("root/lib/inside.c", "int inside;")
+    build.write("root/lib/libx.so", "INPUT(/lib/inside.o)")
+    for search in "-L=/lib", "-L$SYSROOT/lib":
+        assert build.shared(f"--sysroot={build / 'root'}", search, "-lx", direct=True).exports == {"inside"}
+
+
+def test_entry_and_version(build):
+    build.compile("x.c", "void first(void) {} void begin(void) {}")
+    build.write("x.ld", "ENTRY(begin) VERSION { V1 { global: begin; local: *; }; }")
+    library = build.shared("x.o x.ld", compare=True)
+    assert library.exports == {"begin@@V1"}
+    assert int(library.header["Entry point address"], 16) == library.symbols["begin"].value
+
+
+def test_assignments(build):
+    build.write("x.ld", """
+        second = table + 4;
+        size = (1 << 4 | 3) * 2K;
+        PROVIDE(fallback = table);
+        PROVIDE(own = table);
+        PROVIDE(unwanted = 1);
+        PROVIDE_HIDDEN(secret = table + 8);""")
+    build.main("int table[] = {1, 2, 3}, own = 9; extern int second, fallback, secret;",
+               'printf("%d%d%d%d", second, fallback, own, secret);')
+    program = build.program("main.o x.ld -rdynamic")
+    assert build.run(program) == "2193"
+    assert program.symbols["size"].value == 19 * 2048
+    assert "unwanted" not in program.symbols
+    assert "secret" not in program.exports
+
+
+@pytest.mark.beyond_gnu
+def test_script_by_option_keeps_the_default_layout(build):
+    build.write("x.ld", "INPUT(main.o) answer = 42;")
+    build.main("", 'printf("ran");')
+    program = build.program("-T x.ld")
+    assert (build.run(program), program.symbols["answer"].value) == ("ran", 42)
+
+
+@pytest.mark.beyond_gnu
+@pytest.mark.parametrize("command", ["SECTIONS", "MEMORY", "PHDRS"])
+def test_layout_commands_are_refused(build, parts, command):
+    build.write("x.ld", f"{command} {{ }}")
+    assert_mentions(build.link_error("-shared use.o -T x.ld"), "x.ld", command, "not supported")
+
+
+@pytest.mark.beyond_gnu
+@pytest.mark.parametrize("script", ["INPUT(x.ld)", "INCLUDE x.ld", "INPUT(", "NONSENSE(x)", "INPUT(absent.o)"])
+def test_bad_script_is_named(build, parts, script):
+    build.write("x.ld", script)
+    assert_mentions(build.link_error("-shared use.o x.ld"), "x.ld")

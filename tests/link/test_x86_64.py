@@ -1,0 +1,127 @@
+"""What is particular to x86-64: relaxation, code models, and control-flow protection."""
+
+import re
+
+import pytest
+from support import assert_mentions
+
+pytestmark = pytest.mark.only_on("x86_64")
+
+GOT_USES = """
+    .globl use, value, three
+    use:
+        mov value@GOTPCREL(%rip), %r9
+        xor %ecx, %ecx
+        add value@GOTPCREL(%rip), %rcx
+        cmp value@GOTPCREL(%rip), %r9
+        jne 1f
+        push %rcx
+        call *three@GOTPCREL(%rip)
+        pop %rcx
+        add %eax, (%rcx)
+    1:  jmp *three@GOTPCREL(%rip)
+    three: mov $3, %eax
+        ret
+    .data
+    value: .long 4
+    .section .note.GNU-stack, ""
+"""
+
+
+def disassemble(build, elf, function):
+    return build.tool("objdump", f"--disassemble={function}", elf)
+
+
+@pytest.mark.parametrize("flags", ["-pie", "-no-pie", "-static", "-static-pie", "-pie -Wl,--no-relax"])
+def test_got_loads_are_relaxed(build, flags):
+    build.main("extern int value, use(void);", "return use() != 3 || value != 7;")
+    program = build.program("main.o", build.compile("use.s", GOT_USES), flags)
+    build.run(program)
+    assert bool(re.search(r"(call|jmp) +\*", disassemble(build, program, "use"))) == ("--no-relax" in flags)
+
+
+def test_got_load_of_an_interposable_symbol_stays(build):
+    build.shared(build.compile("use.s", GOT_USES))
+    build.main("int value = 10, use(void); int three(void) { return 5; }", "return use() != 5 || value != 15;")
+    build.run(build.program("main.o lib.so"))
+
+
+@pytest.mark.parametrize("model", ["medium", "large"])
+@pytest.mark.parametrize("flags, kind", [("-fPIC", "-pie"), ("-fno-PIC", "-no-pie"), ("-fPIC", "shared")])
+def test_code_models(build, model, flags, kind):
+    build.compile("big.c", """
+        #include <stdio.h>
+        char zeroed[1 << 20], filled[1 << 17] = {1};
+        const char constant[1 << 17] = {2};
+        __thread int shared_tls = 3;
+        static __thread int local_tls = 4;
+        void report(int i) {
+            printf("%d%d%d%d%d", zeroed[i], filled[i], constant[i], shared_tls++, local_tls++);
+        }""", f"-O1 -mcmodel={model}", flags)
+    build.main("void report(int);", "report(0);")
+    inputs = build.shared("big.o") if kind == "shared" else ["big.o", kind]
+    assert build.run(build.program("main.o", inputs)) == "01234"
+
+
+def test_large_data_does_not_part_small_data_from_code(build):
+    build.compile("huge.c", "char huge[3UL << 30]; char *last(void) { return &huge[sizeof huge - 1]; }",
+                  "-mcmodel=medium")
+    build.main("char *last(void); static int small;", "*last() = 1; return small;")
+    build.run(build.program("huge.o main.o"))
+
+
+def test_narrow_and_size_relocations(build):
+    build.compile("table.s", """
+        .data
+        .globl table
+        table: .quad object@SIZE
+        .long object@SIZE + 1
+        .short number
+        .byte number, 0
+        .quad object - .
+        """)
+    build.compile("object.c", "char object[24];")
+    program = build.program("table.o object.o --defsym=number=0x42 -e table -z noexecstack", direct=True)
+    table, target = (program.symbols[name].value for name in ("table", "object"))
+    fields = [(24, 8), (25, 4), (0x42, 2), (0x42, 2), (target - table - 16, 8)]
+    assert program.read(table, 24) == b"".join(value.to_bytes(size, "little", signed=True) for value, size in fields)
+
+
+def test_local_exec_cannot_go_in_a_library(build):
+    build.compile("x.c", "__thread int value; int f(void) { return value; }", "-fno-PIC -ftls-model=local-exec")
+    assert_mentions(build.link_error("-shared x.o"), "x.o", "value", "-fPIC")
+
+
+def features_of(elf):
+    return set(re.findall(r"\b(IBT|SHSTK)\b", elf.readelf("-n")))
+
+
+@pytest.mark.parametrize("second, flags, features", [
+    ("full", "", "IBT SHSTK"), ("branch", "", "IBT"), ("none", "", ""), ("none", "-z ibt", "IBT"),
+    ("branch", "-z shstk", "IBT SHSTK")])
+def test_feature_holds_only_if_every_input_has_it(build, second, flags, features):
+    build.compile("a.c", "void a(void) {}", "-fcf-protection=full")
+    build.compile("b.c", "void b(void) {}", f"-fcf-protection={second}")
+    library = build.shared("a.o b.o", flags, direct=True)
+    assert features_of(library) == set(features.split())
+    assert bool(library.segments("GNU_PROPERTY")) == bool(features)
+
+
+def test_cet_report_names_the_input(build):
+    build.compile("plain.c", "void f(void) {}", "-fcf-protection=none")
+    assert_mentions(build.link_error("-shared plain.o -z cet-report=error", direct=True), "plain.o", "IBT")
+
+
+def test_needed_isa_levels_add_up(build):
+    build.compile("a.c", "void a(void) {}", "-march=x86-64-v2 -mneeded")
+    assert re.search(r"ISA needed: .*v2.*v3", build.shared("a.o -z x86-64-v3", direct=True).readelf("-n"))
+
+
+@pytest.mark.parametrize("binding", ["lazy", "now"])
+def test_ibt_plt_entries_are_branch_targets(build, binding):
+    build.compile("lib.c", 'int puts(const char *); void greet(void) { puts("hello"); }', "-fcf-protection")
+    library = build.shared(f"lib.o -Wl,-z,ibtplt,-z,{binding}")
+    entry, = re.findall(r"call +(\w+) ", disassemble(build, library, "greet"))
+    assert library.read(int(entry, 16), 4) == bytes.fromhex("f30f1efa")
+    build.main("void greet(void);", "greet();")
+    assert build.run(build.program("main.o lib.so")) == "hello\n"
