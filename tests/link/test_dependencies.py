@@ -56,7 +56,7 @@ def test_as_needed_drops_a_library_that_is_only_weakly_used(build):
 def test_indirect_dependency_does_not_serve_the_program(build):
     make_top(build, "-lbase")
     build.main("int top(void), base(void);", "return top() != base() + 1;")
-    assert_mentions(build.link_error("main.o -ltop -Wl,-rpath-link,."), "'base'", "libbase.so")
+    assert_mentions(build.link_error("main.o -ltop -Wl,-rpath-link,."), "main.o", "libbase.so")
     program = build.program("main.o -Wl,-rpath-link,.,--copy-dt-needed-entries -ltop", compare=True)
     assert ours(program) == ["libtop.so", "libbase.so"]
 

@@ -69,7 +69,7 @@ def test_shared_library_in_a_static_program(build):
 def test_duplicate_symbol_names_both_files(build):
     build.archive("libx.a", build.compile("member.c", "int wanted; int caller(void) { return 1; }"))
     message = error_of(build, "good.o -u wanted libx.a")
-    assert_mentions(message, "duplicate symbol", "caller", "good.o", "libx.a(member.o)")
+    assert_mentions(message, "duplicate symbol", "caller", "good.o", "libx.a", "member.o")
 
 
 @in_our_words

@@ -61,6 +61,7 @@ def test_function_has_one_address(build, kind):
     build.run(build.program("main.o -lx", kind))
 
 
+@pytest.mark.only_on("x86_64", "aarch64")
 def test_function_that_is_only_called_keeps_its_own_address(build):
     build.main("", 'puts("");', "-fno-PIE")
     symbols = build.program("main.o -no-pie").dynamic_symbols

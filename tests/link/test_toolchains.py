@@ -38,14 +38,12 @@ def assert_linked_by_us(build, name):
 
 
 @each_compiler
-def test_cxx_in_every_kind_of_program(build, compiler):
+@pytest.mark.parametrize("kind", OUTPUT_KINDS.values(), ids=OUTPUT_KINDS)
+def test_cxx_in_every_kind_of_program(build, compiler, kind):
     build = build.using(compiler)
-    for code, kinds in ("-fPIE", ["pie", "static-pie"]), ("-fno-PIE", ["fixed", "static"]):
-        build.compile("main.cc", CXX_PROGRAM, "-O1", code)
-        for kind in kinds:
-            assert build.run(build.program("main.o", OUTPUT_KINDS[kind], compare="static" not in kind)) == CXX_OUTPUT
-        static_runtime = build.program("main.o -static-libstdc++ -static-libgcc", OUTPUT_KINDS[kinds[0]])
-        assert build.run(static_runtime) == CXX_OUTPUT
+    build.compile("main.cc", CXX_PROGRAM, "-O1", kind)
+    assert build.run(build.program("main.o", kind, compare=True)) == CXX_OUTPUT
+    assert build.run(build.program("main.o -static-libstdc++ -static-libgcc", kind)) == CXX_OUTPUT
 
 
 @native

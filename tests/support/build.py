@@ -18,6 +18,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from textwrap import dedent
 
+import pytest
+
 from .elf import Elf
 from .machines import Machine
 
@@ -105,6 +107,8 @@ class Build:
 
     def cc(self, *arguments, **options):
         """Runs the compiler driver, C++'s if any C++ was compiled, on the linker. Returns the CompletedProcess."""
+        if not self.machine.has_static_pie and "-static-pie" in words(arguments):
+            pytest.skip("the C library has no start file for a static PIE")
         driver = {"gcc": "g++", "clang": "clang++"}[self.compiler] if ".cc" in self.suffixes else self.compiler
         return self.command(self.machine.tool(driver), self.linker_flags, "-L.", *arguments, **options)
 

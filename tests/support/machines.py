@@ -10,6 +10,7 @@ ENABLED_MACHINES = ["x86_64"]
 class Machine:
     name: str
     emulation: str
+    has_static_pie: bool = True  # in Debian 12's C library
 
     @property
     def triple(self):
@@ -32,5 +33,5 @@ class Machine:
 MACHINES = {machine.name: machine for machine in [
     Machine("x86_64", "elf_x86_64"),
     Machine("aarch64", "aarch64linux"),
-    Machine("riscv64", "elf64lriscv"),
+    Machine("riscv64", "elf64lriscv", has_static_pie=False),
 ]}
