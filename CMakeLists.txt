@@ -34,6 +34,10 @@ function(add_program name folder)
   install(TARGETS ${name})
 endfunction()
 
+add_program(xar src/ar)
+add_custom_command(TARGET xar POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink xar $<TARGET_FILE_DIR:xar>/xranlib)
+install(PROGRAMS $<TARGET_FILE_DIR:xar>/xranlib TYPE BIN)
+
 option(SOLINK_UNIT_TESTS "Build the unit tests, which need cmocka" OFF)
 if(SOLINK_UNIT_TESTS)
   enable_testing()

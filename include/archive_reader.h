@@ -55,5 +55,8 @@ Error archive_read_members(const Archive *archive, ArchiveMembers *members);
 // The index, in its stored order.
 Error archive_read_index(const Archive *archive, ArchiveSymbols *symbols);
 
+// Notices, without reading the whole index, an archive that was cut off between two members.
+Error archive_check_index(const Archive *archive);
+
 // The path from the current folder to a member of the thin archive at `archive_path`.
 const char *archive_thin_member_path(const char *archive_path, Str name);

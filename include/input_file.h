@@ -12,6 +12,7 @@ typedef struct {
     Bytes bytes;
     dev_t device;
     ino_t inode;
+    bool is_mapped;
 } InputFile;
 
 // On failure errno is set too, and the cause does not name the file.
@@ -19,6 +20,9 @@ Error input_file_open(const char *path, InputFile *file);
 
 // The same for a file that the caller has opened, examined with fstat, and will close.
 Error input_file_load(const char *path, int descriptor, const struct stat *status, InputFile *file);
+
+// Takes the pages within a part of a mapped file out of the process's memory. They come back if they are read again.
+void input_file_release(Bytes part);
 
 // What errno stands for, in the form of an Error. It leaves errno alone.
 Error system_error(void);

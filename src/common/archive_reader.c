@@ -109,7 +109,7 @@ static void set_index(Archive *archive, ArchiveFormat format, unsigned word_size
 // False if the member is an ordinary one.
 static bool take_special_member(Archive *archive, const ArchiveMember *member) {
     Str name = member->name;
-    if (!member->contents.data)
+    if (!member->contents.data || starts_with(archive_header(archive, member)->name, "__.SYMDEF/"))
         return false;
     if (str_equal(name, STR("/")) && archive->has_index && archive->format == ARCHIVE_GNU)
         archive->format = ARCHIVE_COFF;
@@ -223,6 +223,20 @@ Error archive_read_index(const Archive *archive, ArchiveSymbols *symbols) {
     if (archive->index.size < archive->index_word_size)
         return bad_index;
     return archive->format == ARCHIVE_BSD ? read_bsd_index(archive, symbols) : read_gnu_index(archive, symbols);
+}
+
+Error archive_check_index(const Archive *archive) {
+    uint64_t word = archive->index_word_size, size = archive->index.size;
+    if (size == 0)
+        return NULL;
+    // In both forms, the first word leads to the member offset of the last entry.
+    uint64_t first = size < word ? UINT64_MAX : index_word(archive, 0);
+    uint64_t last = archive->format == ARCHIVE_BSD ? first : first * word;
+    if (first >= size || !range_fits(last, word, size))
+        return bad_index;
+    if (first != 0 && index_word(archive, last) >= archive->bytes.size)
+        return "archive is truncated: the symbol index names a member past its end";
+    return NULL;
 }
 
 const char *archive_thin_member_path(const char *archive_path, Str name) {

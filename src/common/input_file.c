@@ -68,6 +68,7 @@ static bool map_whole(int descriptor, size_t size, InputFile *file) {
         return false;
     }
     file->bytes = (Bytes){data, size};
+    file->is_mapped = true;
     return true;
 }
 
@@ -79,6 +80,11 @@ Error input_file_load(const char *path, int descriptor, const struct stat *statu
     if (size > LARGEST_READ_FILE && map_whole(descriptor, size, file))
         return NULL;
     return read_whole(descriptor, size, &file->bytes);
+}
+
+void input_file_release(Bytes part) {
+    size_t lead = (uintptr_t)part.data % (size_t)getpagesize();
+    madvise((void *)(part.data - lead), lead + part.size, MADV_DONTNEED);
 }
 
 Error input_file_open(const char *path, InputFile *file) {

@@ -1,0 +1,208 @@
+#include "library.h"
+
+#include "diag.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+enum {
+    EXIT_NO_ARCHIVE = 9, // as in GNU ar
+    SYMBOLIC_LINK_LIMIT = 40,
+    NESTING_LIMIT = 16,
+    NESTED_ARCHIVE_LIMIT = 10000, // archives that each name the next one twice would otherwise take for ever
+};
+
+static void check(const char *path, Error error) {
+    if (error)
+        diag_fatal("%s: %s", path, error);
+}
+
+static void take_header(Member *member, const Archive *archive, const ArchiveMember *stored) {
+    const ArchiveHeader *header = archive_header(archive, stored);
+    memcpy(&member->stamp, (const char *)header + offsetof(ArchiveHeader, date), sizeof member->stamp);
+    member->has_stray_slash = header->name[sizeof header->name - 1] == '/';
+}
+
+static void take_contents(Member *member, const Archive *archive, const ArchiveMember *stored) {
+    member->contents = stored->contents;
+    member->offset = stored->offset;
+    member->header_size = (uint64_t)(stored->contents.data - archive->bytes.data) - stored->offset;
+}
+
+// The ordinary archive that the last member of a thin one referred to; the next is likely to be in it too.
+typedef struct {
+    InputFile file;
+    Archive archive;
+} Holder;
+
+static void read_nested_member(Member *member, uint64_t offset, Holder *holder) {
+    if (!holder->file.path || !text_equal(holder->file.path, member->path)) {
+        check(member_label(member), input_file_open(member->path, &holder->file));
+        check(member_label(member), archive_open(holder->file.bytes, &holder->archive));
+        if (holder->archive.is_thin)
+            check(member_label(member), "a thin archive cannot refer to a place in another thin archive");
+    }
+    ArchiveMember nested;
+    Error error = archive_member_at(&holder->archive, offset, &nested);
+    if (error)
+        diag_fatal("%s: %s; it may have changed since it was added", member_label(member), error);
+    take_contents(member, &holder->archive, &nested);
+    member->name = arena_text(nested.name);
+    member->is_mapped = holder->file.is_mapped;
+}
+
+static void open_archive(Library *library, const InputFile *file) {
+    check(library->path, archive_open(file->bytes, &library->archive));
+    library->exists = true;
+    library->is_mapped = file->is_mapped;
+    library->format = (Format){library->archive.format, library->archive.index_word_size == 8};
+}
+
+void library_read_members(Library *library) {
+    const Archive *archive = &library->archive;
+    ArchiveMembers stored = {0};
+    if (library->exists) {
+        check(library->path, archive_read_members(archive, &stored));
+        check(library->path, archive_check_index(archive));
+    }
+    Member *member = NEW_ARRAY(Member, stored.count);
+    Holder holder = {0};
+    FOR_EACH (next, stored) {
+        *member = (Member){.name = arena_text(next->name), .archive = library->path, .contents = next->contents};
+        take_header(member, archive, next);
+        if (archive->is_thin) {
+            member->link = member->name;
+            member->name = member->path = archive_thin_member_path(library->path, next->name);
+            if (next->nested_offset != 0)
+                read_nested_member(member, next->nested_offset, &holder);
+        } else {
+            member->path = library->path;
+            take_contents(member, archive, next);
+            member->is_mapped = library->is_mapped;
+            if (member->header_size != sizeof(ArchiveHeader))
+                library->format.dialect = ARCHIVE_BSD;
+        }
+        PUSH(library->members, member++);
+    }
+}
+
+void library_forget_contents(Library *library) {
+    library->archive = (Archive){.bytes = library->archive.bytes};
+    library->format = (Format){0};
+}
+
+static Library library_of(const InputFile *file) {
+    Library library = {.path = file->path};
+    open_archive(&library, file);
+    library_read_members(&library);
+    return library;
+}
+
+Library library_read(const char *path) {
+    InputFile file;
+    Error error = input_file_open(path, &file);
+    if (error && errno == ENOENT) {
+        diag_error("%s: %s", path, error);
+        exit(EXIT_NO_ARCHIVE);
+    }
+    check(path, error);
+    return library_of(&file);
+}
+
+// The last link may dangle. Returns whether the file exists.
+static bool follow_links(Library *library) {
+    library->target = library->path;
+    for (int links = 0; lstat(library->target, &library->status) == 0; links++) {
+        if (!S_ISLNK(library->status.st_mode))
+            return true;
+        char text[PATH_MAX];
+        ssize_t size = readlink(library->target, text, sizeof text);
+        if (size < 0 || links == SYMBOLIC_LINK_LIMIT)
+            check(library->path, size < 0 ? system_error() : "too many levels of symbolic links");
+        library->target = archive_thin_member_path(library->target, (Str){text, (size_t)size});
+    }
+    if (errno != ENOENT)
+        check(library->path, system_error());
+    return false;
+}
+
+// False if another process replaced or removed the archive meanwhile. NFS locks only files that are open for writing.
+static bool try_lock(Library *library) {
+    int descriptor = open(library->target, O_RDWR | O_CLOEXEC);
+    if (descriptor < 0)
+        descriptor = open(library->target, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0 && errno == ENOENT)
+        return false;
+    if (descriptor < 0)
+        check(library->path, system_error());
+    // Where the filesystem has no locks, the update is still atomic.
+    while (flock(descriptor, LOCK_EX) != 0 && errno == EINTR)
+        continue;
+    struct stat named;
+    if (fstat(descriptor, &library->status) != 0)
+        check(library->path, system_error());
+    if (stat(library->target, &named) != 0 || named.st_dev != library->status.st_dev ||
+        named.st_ino != library->status.st_ino) {
+        close(descriptor);
+        return false;
+    }
+    library->descriptor = descriptor;
+    return true;
+}
+
+Library library_lock(const char *path) {
+    Library library = {.path = path, .target = path};
+    library.is_stream = stat(path, &library.status) == 0 && !S_ISREG(library.status.st_mode);
+    if (library.is_stream && S_ISDIR(library.status.st_mode))
+        check(path, "is a directory");
+    while (!library.is_stream && follow_links(&library)) {
+        if (!try_lock(&library))
+            continue;
+        InputFile file;
+        check(path, input_file_load(path, library.descriptor, &library.status, &file));
+        open_archive(&library, &file);
+        break;
+    }
+    return library;
+}
+
+// Closing is not enough: a mapping of the archive would keep the lock.
+void library_unlock(const Library *library) {
+    if (!library->exists)
+        return;
+    flock(library->descriptor, LOCK_UN);
+    close(library->descriptor);
+}
+
+typedef struct {
+    Members members;
+    unsigned nested_archives;
+} Flattening;
+
+static void flatten(Flattening *flattening, Member *member, unsigned depth) {
+    if (member->offset != 0 || !archive_has_magic(member->contents)) {
+        PUSH(flattening->members, member);
+        return;
+    }
+    if (depth == NESTING_LIMIT)
+        diag_fatal("%s: thin archives are nested more than %d deep", member->path, NESTING_LIMIT);
+    if (depth > 0 && ++flattening->nested_archives > NESTED_ARCHIVE_LIMIT)
+        diag_fatal("%s: thin archives refer to more than %d other archives", member->path, NESTED_ARCHIVE_LIMIT);
+    Library library = library_of(&(InputFile){member->path, member->contents, .is_mapped = member->is_mapped});
+    load_members(library.members);
+    FOR_EACH (inner, library.members) {
+        (*inner)->link = NULL;
+        flatten(flattening, *inner, depth + 1);
+    }
+}
+
+Members flatten_archives(Members files) {
+    Flattening flattening = {0};
+    FOR_EACH (file, files)
+        flatten(&flattening, *file, 0);
+    return flattening.members;
+}

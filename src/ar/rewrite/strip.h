@@ -1,0 +1,9 @@
+// --strip-debug.
+#pragma once
+
+#include "object.h"
+
+void drop_debug_sections(Object *object);
+
+// Members that are no objects, or have no debug sections, stay as they are.
+void strip_members(Members members);

@@ -1,0 +1,47 @@
+// One reader for each object format, and what they share.
+#pragma once
+
+#include "elf_reader.h"
+#include "symbols.h"
+
+Error read_elf_symbols(Bytes bytes, ObjectSymbols *symbols);
+
+// Sets is_lto if the file holds GCC's intermediate code, and otherwise does nothing.
+Error read_gcc_lto_symbols(const ElfFile *file, ObjectSymbols *symbols);
+
+bool is_bitcode(Bytes bytes);
+Error read_bitcode_symbols(Bytes bytes, ObjectSymbols *symbols);
+
+bool is_macho(Bytes bytes);
+Error read_macho_symbols(Bytes bytes, ObjectSymbols *symbols);
+
+bool is_coff(Bytes bytes);
+Error read_coff_symbols(Bytes bytes, ObjectSymbols *symbols);
+
+static inline void add_symbol(ObjectSymbols *symbols, Str name, SymbolKind kind) {
+    if (is_definition(kind) || symbols->wants_undefined)
+        PUSH(symbols->list, (Symbol){name, kind});
+}
+
+static inline SymbolKind symbol_kind(bool is_defined, bool is_weak) {
+    if (is_defined)
+        return is_weak ? SYMBOL_WEAK : SYMBOL_DEFINED;
+    return is_weak ? SYMBOL_WEAK_UNDEFINED : SYMBOL_UNDEFINED;
+}
+
+// False if no NUL ends a string at `offset`.
+static inline bool string_at(Bytes table, uint64_t offset, Str *string) {
+    if (offset >= table.size)
+        return false;
+    const char *start = (const char *)table.data + offset;
+    *string = (Str){start, strnlen(start, table.size - offset)};
+    return offset + string->size < table.size;
+}
+
+// False if the part does not lie within `whole`.
+static inline bool part_of(Bytes whole, uint64_t offset, uint64_t size, Bytes *part) {
+    if (!range_fits(offset, size, whole.size))
+        return false;
+    *part = (Bytes){whole.data + offset, size};
+    return true;
+}

@@ -1,0 +1,149 @@
+#include "save.h"
+
+#include "diag.h"
+#include "header.h"
+#include "output_file.h"
+#include "parallel.h"
+#include "paths.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+// One huge page, so that no two threads wait for the same one.
+#define WINDOW_SIZE (2 * MIB)
+#define SMALLEST_RELEASED_PIECE (256 * KIB)
+
+enum { COFF_MEMBER_LIMIT = 0xfffe };
+
+// As in llvm-ar, an archive keeps its format, and the first member decides what the archive itself does not show.
+static Format follow_members(const Library *library, Members members) {
+    ObjectFamily family = members.count != 0 ? object_family(members.items[0]) : FAMILY_NONE;
+    Format format = library->format;
+    bool is_new = library->members.count == 0 && !library->archive.has_index;
+    if (family == FAMILY_MACHO && (is_new || format.dialect == ARCHIVE_BSD))
+        format.dialect = ARCHIVE_DARWIN;
+    if (family == FAMILY_COFF && format.dialect == ARCHIVE_GNU && !library->archive.has_index)
+        format.dialect = ARCHIVE_COFF;
+    return format;
+}
+
+static Format choose_format(const Options *options, const Library *library, bool is_thin, Members members) {
+    Format format = options->format ? *options->format : follow_members(library, members);
+    if (is_thin && options->format && has_bsd_names(format))
+        diag_fatal("%s: only the GNU format has thin archives", library->path);
+    // What sets COFF apart is its second index, which counts members in 16 bits.
+    if (is_thin ||
+        (format.dialect == ARCHIVE_COFF && (options->index == INDEX_NEVER || members.count > COFF_MEMBER_LIMIT)))
+        format.dialect = ARCHIVE_GNU;
+    return format;
+}
+
+// Apple's and Microsoft's linkers want an index even if it is empty.
+static bool needs_index(Format format, Members members) {
+    FOR_EACH (member, members)
+        if ((*member)->symbols.family != FAMILY_NONE)
+            return true;
+    return format.dialect == ARCHIVE_DARWIN || format.dialect == ARCHIVE_COFF;
+}
+
+static ArchivePlan plan_archive(const Options *options, const Library *library, bool is_thin, Members members) {
+    if (options->index != INDEX_NEVER)
+        scan_members(members);
+    if (is_thin)
+        link_thin_members(library->path, members);
+    else if (options->truncates_names)
+        FOR_EACH (member, members)
+            (*member)->name = stored_name(options, (*member)->name);
+    Format format = choose_format(options, library, is_thin, members);
+    return (ArchivePlan){library->path,
+                         format,
+                         is_thin,
+                         .has_index = options->index != INDEX_NEVER && needs_index(format, members),
+                         .uses_real_stamps = options->uses_real_stamps,
+                         .members = members};
+}
+
+// Contents from any other place are not compared: reading them takes nearly as long as writing.
+static bool is_already_stored(const ArchivePlan *plan, const Layout *layout, const Library *library) {
+    Bytes old = library->archive.bytes;
+    if (!library->exists || layout->size != old.size)
+        return false;
+    FOR_EACH (member, plan->members)
+        if (!plan->is_thin && (uintptr_t)(*member)->contents.data - (uintptr_t)old.data > old.size)
+            return false;
+    FOR_EACH (piece, layout->pieces) {
+        const uint8_t *stored = old.data + piece->offset;
+        if (piece->bytes.data != stored && memcmp(piece->bytes.data, stored, piece->bytes.size) != 0)
+            return false;
+    }
+    return true;
+}
+
+static const Piece *piece_at(const Layout *layout, uint64_t offset) {
+    size_t low = 0, high = layout->pieces.count;
+    while (high - low > 1) {
+        size_t middle = low + (high - low) / 2;
+        *(layout->pieces.items[middle].offset <= offset ? &low : &high) = middle;
+    }
+    return &layout->pieces.items[low];
+}
+
+typedef struct {
+    const Layout *layout;
+    OutputFile file;
+} Filling;
+
+static void fill_window(void *context, size_t index) {
+    const Filling *filling = context;
+    Range window = task_range(index, WINDOW_SIZE, filling->layout->size);
+    const Piece *piece = piece_at(filling->layout, window.begin);
+    for (uint64_t offset = window.begin; offset < window.end; piece++) {
+        uint64_t skipped = offset - piece->offset;
+        Bytes part = {piece->bytes.data + skipped, min_u64(piece->bytes.size - skipped, window.end - offset)};
+        memcpy(filling->file.data + offset, part.data, part.size);
+        if (piece->is_mapped && part.size >= SMALLEST_RELEASED_PIECE)
+            input_file_release(part);
+        offset += part.size;
+    }
+    output_file_release(&filling->file, window.begin, window.end - window.begin);
+}
+
+static OutputRequest request_for(const Library *library) {
+    OutputRequest request = {.folder = AT_FDCWD, .path = library->target, .mode = 0666};
+    if (library->exists) {
+        request.mode = library->status.st_mode & ALLPERMS;
+        request.ignores_umask = true;
+        request.owner = &library->status;
+    } else if (!library->is_stream) {
+        request.policy = OUTPUT_KEEP_OLD;
+    }
+    return request;
+}
+
+static bool write_layout(const Library *library, const Layout *layout) {
+    OutputRequest request = request_for(library);
+    Filling filling = {.layout = layout};
+    Error error = output_file_request(&request, layout->size, &filling.file);
+    if (!error) {
+        parallel_for(divide_up(layout->size, WINDOW_SIZE), fill_window, &filling);
+        error = output_file_commit(&filling.file);
+    }
+    if (error && (errno != EEXIST || request.policy != OUTPUT_KEEP_OLD))
+        diag_fatal("cannot write %s: %s", library->path, error);
+    return !error;
+}
+
+void touch_library(const Library *library) {
+    if (futimens(library->descriptor, NULL) != 0)
+        diag_fatal("cannot set the time of %s: %s", library->path, system_error());
+}
+
+bool save_library(const Options *options, const Library *library, bool is_thin, Members members) {
+    share_work_on(members);
+    ArchivePlan plan = plan_archive(options, library, is_thin, members);
+    Layout layout = lay_out_archive(&plan);
+    if (!is_already_stored(&plan, &layout, library))
+        return write_layout(library, &layout);
+    touch_library(library);
+    return true;
+}
