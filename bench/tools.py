@@ -40,10 +40,10 @@ def find_program(name: str, folder: Path | None = None) -> Path:
 def install_peers() -> Path | None:
     """The folder of conda-forge's peers. Without micromamba it is None, and Debian's older ones on PATH serve."""
     prefix = BUILD / "peers"
-    if not prefix.exists() and shutil.which("micromamba"):
+    if not (prefix / "bin").exists() and shutil.which("micromamba"):
         print("Installing the peers", flush=True)
         output_of("micromamba", "create", "-y", "-p", prefix, "-c", "conda-forge", "mold", "lld", "llvm-tools")
-    return prefix / "bin" if prefix.exists() else None
+    return prefix / "bin" if (prefix / "bin").exists() else None
 
 
 def build_programs(*targets: str) -> Path:

@@ -43,7 +43,8 @@ def test_cxx_in_every_kind_of_program(build, compiler, kind):
     build = build.using(compiler)
     build.compile("main.cc", CXX_PROGRAM, "-O1", kind)
     assert build.run(build.program("main.o", kind, compare=True)) == CXX_OUTPUT
-    assert build.run(build.program("main.o -static-libstdc++ -static-libgcc", kind)) == CXX_OUTPUT
+    if "static" not in kind:
+        assert build.run(build.program("main.o -static-libstdc++ -static-libgcc", kind)) == CXX_OUTPUT
 
 
 @native

@@ -34,5 +34,5 @@ def test_gdb_stops_in_googletest(build, link_workload):
     link_workload("debug")
     build.program("-ldebug-test -Wl,-rpath,$ORIGIN,--allow-shlib-undefined")
     session = build.command("gdb -batch -nx main -ex 'set breakpoint pending on'",
-                            "-ex 'break testing::UnitTest::GetInstance' -ex run -ex backtrace")
+                            "-ex 'break gtest.cc:testing::UnitTest::GetInstance' -ex run -ex backtrace")
     assert re.search(r"Breakpoint 1, testing::UnitTest::GetInstance \(\) at .*gtest.cc:\d+", session.stdout)
