@@ -92,7 +92,7 @@ class Lane:
         self.folder.mkdir()
         try:
             self.contender.set_up(self.folder)
-            self.run(may_fork=True)
+            self.run(may_fork=False)
         except subprocess.CalledProcessError as error:
             print(f"{shlex.join(map(str, error.cmd))}\n{(error.stderr or '')[:2000]}", file=sys.stderr)
             return False
