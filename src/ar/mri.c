@@ -20,7 +20,7 @@ typedef struct {
     bool is_opened;   // rather than created; `library` is then locked
     bool is_thin;
     Library library;
-    Members reversed; // the members, last first: GNU ar puts each new one at the front
+    Members reversed; // the members, last first, because new ones go to the front
 } Session;
 
 static _Noreturn void fail(const Session *session, const char *cause) {
@@ -71,6 +71,7 @@ static Members select_all(const Session *session, bool is_thin, Members members)
     return selected;
 }
 
+// As in GNU ar, a whole archive ends up reversed, but a list of names keeps its order.
 static void add(Session *session, Members members) {
     FOR_EACH (next, members) {
         Member *member = *next;
@@ -85,7 +86,8 @@ static void add_library(Session *session) {
     Library library = library_read(session->command->archive);
     Members members = select_all(session, library.archive.is_thin, library.members);
     load_members(members);
-    add(session, flatten_archives(members));
+    members = flatten_archives(members);
+    add(session, session->command->names.count != 0 ? reverse(members) : members);
 }
 
 // llvm-ar takes the rest of the line as one name, so that it can hold blanks.
@@ -124,7 +126,7 @@ static void delete_named(Session *session) {
 }
 
 static void replace_named(Session *session) {
-    Members members = reverse(session->reversed), files = load_named_files(session);
+    Members members = reverse(session->reversed), files = reverse(load_named_files(session));
     Finder *finder = finder_create(&session->options, session->is_thin, members);
     FOR_EACH (file, files) {
         size_t index = finder_find(finder, (*file)->name, 1);
@@ -181,7 +183,7 @@ static void run_on_current_archive(Session *session) {
         add_library(session);
         break;
     case MRI_ADDMOD:
-        add(session, load_named_files(session));
+        add(session, reverse(load_named_files(session)));
         break;
     case MRI_CLEAR:
         session->reversed.count = 0;

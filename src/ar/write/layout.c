@@ -14,25 +14,24 @@ static const char padding[] = "\n\n\n\n\n\n\n";
 typedef struct {
     const ArchivePlan *plan;
     Layout members, long_names;
-    TextMap seen;          // COFF: the offset of a long name, plus one. Darwin: the next date for a name
+    TextMap seen;          // the offset of a long name, plus one; for Darwin, the next date for a name
     const char *last_path; // thin archives
     uint64_t last_link_offset;
 } Body;
 
 static uint64_t add_long_name(Body *body, const char *name) {
     uint64_t offset = body->long_names.size;
-    if (body->plan->format.dialect == ARCHIVE_COFF) {
+    if (body->plan->follows_llvm) {
         uint32_t *earlier = text_map_entry(&body->seen, str_of(name));
-        if (*earlier == 0) {
-            *earlier = (uint32_t)offset + 1;
-            add_piece(&body->long_names, name, strlen(name) + 1);
-        }
-        return *earlier - 1;
+        if (*earlier != 0)
+            return *earlier - 1;
+        *earlier = (uint32_t)offset + 1;
     }
+    Str end = body->plan->format.dialect == ARCHIVE_COFF ? STR("\0") : STR("/\n");
     if (strchr(name, '\n'))
         diag_fatal("%s: cannot store a long name that holds a line break: %s", body->plan->path, name);
     add_piece(&body->long_names, name, strlen(name));
-    add_piece(&body->long_names, "/\n", 2);
+    add_piece(&body->long_names, end.data, end.size);
     return offset;
 }
 
@@ -67,7 +66,7 @@ static void add_gnu_header(Body *body, const Member *member) {
         size = NAME_FIELD_SIZE;
         field[size - 1] = '/';
     }
-    bool keeps_stamp = body->plan->uses_real_stamps || body->plan->format.dialect == ARCHIVE_GNU;
+    bool keeps_stamp = body->plan->uses_real_stamps || !body->plan->follows_llvm;
     add_header(&body->members, (Str){field, size}, keeps_stamp ? member->stamp : deterministic_stamp(),
                member->contents.size);
 }

@@ -9,6 +9,7 @@ typedef struct {
     bool is_thin;
     bool has_index; // if so, the members have been scanned
     bool uses_real_stamps;
+    bool follows_llvm; // equal long names are stored once, and old members lose their stamps unless those are real
     Members members;
 } ArchivePlan;
 

@@ -27,15 +27,16 @@ static Format follow_members(const Library *library, Members members) {
     return format;
 }
 
-static Format choose_format(const Options *options, const Library *library, bool is_thin, Members members) {
-    Format format = options->format ? *options->format : follow_members(library, members);
-    if (is_thin && options->format && has_bsd_names(format))
+static void choose_format(const Options *options, const Library *library, ArchivePlan *plan) {
+    Format format = options->format ? *options->format : follow_members(library, plan->members);
+    if (plan->is_thin && options->format && has_bsd_names(format))
         diag_fatal("%s: only the GNU format has thin archives", library->path);
+    plan->follows_llvm = format.dialect != ARCHIVE_GNU && !plan->is_thin;
     // What sets COFF apart is its second index, which counts members in 16 bits.
-    if (is_thin ||
-        (format.dialect == ARCHIVE_COFF && (options->index == INDEX_NEVER || members.count > COFF_MEMBER_LIMIT)))
+    bool has_coff_index = options->index != INDEX_NEVER && plan->members.count <= COFF_MEMBER_LIMIT;
+    if (plan->is_thin || (format.dialect == ARCHIVE_COFF && !has_coff_index))
         format.dialect = ARCHIVE_GNU;
-    return format;
+    plan->format = format;
 }
 
 // Apple's and Microsoft's linkers want an index even if it is empty.
@@ -54,13 +55,11 @@ static ArchivePlan plan_archive(const Options *options, const Library *library, 
     else if (options->truncates_names)
         FOR_EACH (member, members)
             (*member)->name = stored_name(options, (*member)->name);
-    Format format = choose_format(options, library, is_thin, members);
-    return (ArchivePlan){library->path,
-                         format,
-                         is_thin,
-                         .has_index = options->index != INDEX_NEVER && needs_index(format, members),
-                         .uses_real_stamps = options->uses_real_stamps,
-                         .members = members};
+    ArchivePlan plan = {library->path, .is_thin = is_thin, .uses_real_stamps = options->uses_real_stamps,
+                        .members = members};
+    choose_format(options, library, &plan);
+    plan.has_index = options->index != INDEX_NEVER && needs_index(plan.format, members);
+    return plan;
 }
 
 // Contents from any other place are not compared: reading them takes nearly as long as writing.

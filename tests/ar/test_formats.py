@@ -1,0 +1,99 @@
+"""The formats, with independent readers, writers and linkers."""
+
+import pytest
+
+from archives import LLVM_AR, member
+
+LONG = "an_object_with_a_long_name.o"
+FILES = ["a.o", "odd.txt", LONG]
+MAIN = "int f(void); int main(void) { return f(); }"
+
+
+@pytest.fixture
+def files(abc):
+    abc.write(LONG, abc.read("b.o"))
+    return abc
+
+
+@pytest.mark.parametrize("name", ["gnu", "gnu64", "bsd"])
+def test_libarchive_reads_what_xar_writes(files, name):
+    files.xar(f"rc --format={name} lib.a", FILES)
+    (files / "out").mkdir()
+    files.command("bsdtar -C out -xf lib.a", FILES)
+    for file in FILES:
+        assert files.read(f"out/{file}") == files.read(file)
+
+
+@pytest.mark.parametrize("name", ["argnu", "arbsd"])
+def test_xar_reads_what_libarchive_writes(files, name):
+    # bsdtar cannot write the table that GNU's long names need.
+    names = FILES if name == "arbsd" else FILES[:2]
+    files.command(f"bsdtar --format={name} -cf lib.a", names)
+    (files / "out").mkdir()
+    files.xar("s lib.a")
+    files.xar("x --output out lib.a")
+    assert files.names("lib.a") == names
+    assert (b"__.SYMDEF" in files.read("lib.a")) == (name == "arbsd")
+    for file in names:
+        assert files.read(f"out/{file}") == files.read(file)
+
+
+def test_padded_bsd_names(work):
+    work.write("lib.a", b"!<arch>\n" + member("#1/12", b"read me.txt\0seven!!") + member("short", b"x"))
+    for _ in range(2):
+        assert work.xar("pv lib.a") == "\n<read me.txt>\n\nseven!!\n<short>\n\nx"
+        work.xar("s lib.a")
+
+
+@pytest.mark.parametrize("name", ["gnu", "gnu64", "bsd", "coff"])
+def test_an_archive_keeps_its_format(files, name):
+    files.xar(f"rc --format={name} lib.a a.o")
+    files.xar("r lib.a", FILES)
+    files.xar(f"rc --format={name} whole.a", FILES)
+    assert files.read("lib.a") == files.read("whole.a")
+    files.run(files.program(files.main("int b(void);", "return b() != 2;"), "lib.a -fuse-ld=lld"))
+
+
+def test_a_member_named_like_the_bsd_index(work):
+    work.xar("rc lib.a", work.write("__.SYMDEF", "text"))
+    assert work.names("lib.a") == ["__.SYMDEF"]
+
+
+@pytest.mark.parametrize("name", ["default", "darwin64"])
+def test_ld64_links_a_darwin_archive(work, name):
+    target = "x86_64-apple-macos11"
+    work.xar(f"rc --format={name} lib.a", work.clang(target, LONG, "int f(void) { return 0; }"))
+    work.command("ld64.lld-14 -arch x86_64 -platform_version macos 11 11", work.clang(target, "main.o", MAIN), "lib.a")
+    assert " T _f" in work.command("llvm-nm-19 a.out").stdout
+
+
+def test_the_wide_darwin_index_is_that_of_llvm(work):
+    work.xar("rc --format=darwin64 lib.a", work.clang("arm64-apple-macos11", "x.o", "int x = 1;"))
+    work.command(LLVM_AR, "rc peer.a x.o", env={"SYM64_THRESHOLD": "1"})
+    assert work.read("lib.a") == work.read("peer.a")
+
+
+def test_lld_link_links_a_coff_archive(work):
+    target = "x86_64-pc-windows-msvc"
+    work.xar("rc f.lib", work.clang(target, LONG, "int f(void) { return 0; }"))
+    work.command("lld-link /entry:main /nodefaultlib /map:main.map", work.clang(target, "main.obj", MAIN), "f.lib")
+    assert f"f:{LONG}" in work.read("main.map").decode()
+
+
+def test_the_index_widens_past_4_gib(abc):
+    with open(abc / "hole", "wb") as file:
+        file.truncate(4 << 30)
+    try:
+        abc.xar("rc lib.a a.o hole b.o")
+        with open(abc / "lib.a", "rb") as file:
+            assert file.read(15) == b"!<arch>\n/SYM64/"
+        abc.run(abc.program(abc.main("int a(void), b(void);", "return a() + b() != 3;"), "lib.a"))
+        assert abc.xar("t lib.a") == "a.o\nhole\nb.o\n"
+    finally:
+        (abc / "lib.a").unlink(missing_ok=True)
+
+
+def test_installed_archives_are_rebuilt_alike(work, pytestconfig):
+    archives = [work.command(f"gcc -print-file-name=lib{name}.a").stdout.strip() for name in ("z", "gcc_eh", "pthread")]
+    script = pytestconfig.rootpath.parent / "scripts" / "compare-archives"
+    assert "3 archives, 0 differences" in work.command(script, work.program_path, archives).stdout
