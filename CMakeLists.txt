@@ -11,7 +11,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_definitions(_GNU_SOURCE PROJECT_VERSION="${PROJECT_VERSION}")
 add_compile_options(-fno-strict-aliasing -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
-                    -Wundef -Wvla -Wwrite-strings -Wimplicit-fallthrough)
+                    -Wundef -Wvla -Wwrite-strings -Wimplicit-fallthrough -Wno-missing-field-initializers)
 
 find_package(Threads REQUIRED)
 include(GNUInstallDirs)
@@ -34,6 +34,7 @@ function(add_program name folder)
   install(TARGETS ${name})
 endfunction()
 
+add_program(solink src/solink)
 add_program(xar src/ar)
 add_custom_command(TARGET xar POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink xar $<TARGET_FILE_DIR:xar>/xranlib)
 install(PROGRAMS $<TARGET_FILE_DIR:xar>/xranlib TYPE BIN)

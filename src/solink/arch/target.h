@@ -1,0 +1,120 @@
+// What differs between machines. All policy (what goes in the GOT, when to copy, which TLS model) is generic.
+#pragma once
+
+#include "elf_format.h"
+#include "link.h"
+
+// What a relocation asks of its symbol.
+typedef enum {
+    USE_UNKNOWN,
+    USE_NOTHING,       // a marker, or a value that needs nothing made for it
+    USE_WORD,          // the address, in a field that the loader can patch
+    USE_ABSOLUTE,      // the address, in a narrower field
+    USE_RELATIVE,      // the distance from some place in the output
+    USE_CALL,          // a branch, which may go through the PLT
+    USE_GOT,           // a GOT slot that holds the address
+    USE_GOT_RELAXABLE, // the same, in an instruction that may compute the address itself
+    USE_GOT_BASE,      // the place of the GOT
+    USE_TLS_GENERAL,   // the TLS models; from here on the symbol must be thread-local
+    USE_TLS_DESCRIPTOR,
+    USE_TLS_MODULE,
+    USE_TLS_MODULE_OFFSET,
+    USE_TLS_INITIAL,
+    USE_TLS_LOCAL,
+    USE_COUNT,
+} Use;
+
+typedef struct {
+    char name[44];
+    uint8_t use;       // a Use
+    uint8_t size;      // of the field at the relocation's offset
+    bool is_data;      // the field is a plain integer, not part of an instruction
+    bool takes_a_call; // the next relocation is a call to __tls_get_addr, which relaxation removes
+} RelocationType;
+
+// The relocations that the loader applies.
+typedef enum {
+    DYNAMIC_RELATIVE,
+    DYNAMIC_WORD,
+    DYNAMIC_GOT,
+    DYNAMIC_COPY,
+    DYNAMIC_TLS_MODULE,
+    DYNAMIC_TLS_MODULE_OFFSET,
+    DYNAMIC_TLS_THREAD_OFFSET,
+    DYNAMIC_TLS_DESCRIPTOR,
+    DYNAMIC_JUMP_SLOT,
+    DYNAMIC_IFUNC,
+    DYNAMIC_KIND_COUNT,
+} DynamicKind;
+
+typedef struct {
+    uint32_t header_size, entry_size;
+} PltShape;
+
+typedef struct {
+    uint8_t *code;
+    uint64_t address;
+    uint64_t header_address; // of the PLT
+    uint64_t slot_address;   // in .got.plt; for the header, the start of .got.plt
+    uint32_t index;
+} PltEntry;
+
+struct InputSection;
+struct Patch;
+struct Properties;
+struct Unit;
+
+typedef struct Target {
+    const char *name;
+    const char *emulations[2]; // for -m
+    const char *format;        // for OUTPUT_FORMAT
+    const char *triplet;       // names the system's library folders
+    const char *interpreter;
+    uint16_t machine;
+    uint64_t max_page_size, common_page_size;
+    uint64_t image_base; // of a program at a fixed address
+    uint8_t code_fill;   // between the pieces of an executable section
+
+    const RelocationType *relocation_types;
+    uint32_t relocation_type_count;
+    uint32_t dynamic_types[DYNAMIC_KIND_COUNT];
+    uint32_t got_plt_reserved;   // slots at the start of .got.plt, for the loader
+    bool got_base_is_got_plt;    // where _GLOBAL_OFFSET_TABLE_ points; otherwise at .got
+    uint64_t large_section_flag; // marks data that may lie beyond the reach of ordinary code, or 0
+    uint16_t large_common_index;
+    uint32_t feature_property; // the GNU property whose bits every object must have for the output to have them
+
+    bool relaxes_tls;        // in a program, the general, module and initial models become cheaper ones
+    int64_t tls_module_bias; // subtracted from an offset within a module's TLS block
+    // The address that the thread pointer would have if the TLS segment were this thread's block.
+    uint64_t (*thread_pointer)(const ElfSegment *tls);
+
+    // Whether the instruction of a USE_GOT_RELAXABLE or USE_TLS_INITIAL relocation has a form without the GOT.
+    bool (*can_bypass_got)(const struct InputSection *section, const ElfRela *relocation);
+    void (*relocate)(const struct Patch *patch);
+
+    // Adds the GNU properties that options ask for, and reports an object that lacks a feature that they insist on.
+    void (*force_properties)(const Options *options, struct Properties *properties);
+    void (*check_features)(const Options *options, const struct Unit *object, uint32_t features);
+
+    PltShape (*plt_shape)(const Link *link);
+    void (*write_plt_header)(const Link *link, const PltEntry *header);
+    // Returns what the entry's slot holds until the loader binds it.
+    uint64_t (*write_plt_entry)(const Link *link, const PltEntry *entry);
+} Target;
+
+// Both return NULL for a machine that solink does not link for.
+const Target *target_for_emulation(const char *emulation);
+const Target *target_for_machine(unsigned machine);
+
+// The machine that solink itself runs on.
+const Target *target_native(void);
+
+// For messages.
+const char *machine_name(const ElfHeader *header);
+const char *relocation_name(const Target *target, uint32_t type);
+
+static inline const RelocationType *relocation_type(const Target *target, uint32_t type) {
+    static const RelocationType unknown = {.use = USE_UNKNOWN};
+    return LIKELY(type < target->relocation_type_count) ? &target->relocation_types[type] : &unknown;
+}

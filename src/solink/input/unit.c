@@ -1,0 +1,101 @@
+#include "input/unit.h"
+
+#include "archive_reader.h"
+#include "input/library.h"
+#include "input/object.h"
+#include "input_file.h"
+#include "parallel.h"
+
+// Below both of these, starting threads costs more than it saves.
+#define PARALLEL_UNIT_COUNT 24
+#define PARALLEL_OBJECT_BYTES (1 * MIB)
+
+Error check_machine(const ElfFile *elf, const Target *target) {
+    if (elf_is_64_little(elf) && elf->header.machine == target->machine)
+        return NULL;
+    return arena_format("wrong machine: the file is for %s, but the link is for %s", machine_name(&elf->header),
+                        target->name);
+}
+
+static Error open_thin_member(Unit *unit) {
+    InputFile file;
+    const char *path = archive_thin_member_path(unit->path, unit->member);
+    Error error = input_file_open(path, &file);
+    if (error)
+        return arena_format("cannot open %s: %s", path, error);
+    unit->bytes = file.bytes;
+    return NULL;
+}
+
+static Error parse(Unit *unit, const Target *target) {
+    Error error = unit->bytes.data ? NULL : open_thin_member(unit);
+    if (!error)
+        error = elf_open(unit->bytes, &unit->elf);
+    if (!error)
+        error = check_machine(&unit->elf, target);
+    if (error)
+        return error;
+    return unit->kind == UNIT_LIBRARY ? library_parse(unit) : object_parse(unit);
+}
+
+void unit_parse(Unit *unit, const Target *target) {
+    if (!unit->is_parsed && !unit->error)
+        unit->error = parse(unit, target);
+    unit->is_parsed = true;
+}
+
+size_t unit_name_count(const Unit *unit) {
+    return unit->is_interned || unit->error ? 0 : unit_global_count(unit) + unit->groups.count;
+}
+
+void unit_intern(Unit *unit, InternTable *names, const Target *target) {
+    if (!unit->is_interned && !unit->error) {
+        unit->mentions = NEW_ARRAY(Mention, unit_global_count(unit));
+        unit->error = unit->kind == UNIT_LIBRARY ? library_intern(unit, names) : object_intern(unit, names, target);
+    }
+    unit->is_interned = true;
+}
+
+typedef struct {
+    Unit *const *units;
+    InternTable *names;
+    const Target *target;
+} Preparation;
+
+static void parse_task(void *context, size_t index) {
+    const Preparation *work = context;
+    unit_parse(work->units[index], work->target);
+}
+
+static void intern_task(void *context, size_t index) {
+    const Preparation *work = context;
+    unit_intern(work->units[index], work->names, work->target);
+}
+
+void units_prepare(Unit *const *units, size_t count, InternTable *names, const Target *target) {
+    size_t object_bytes = 0, name_count = 0;
+    for (size_t i = 0; i < count; i++)
+        object_bytes += units[i]->kind == UNIT_OBJECT ? units[i]->bytes.size : 0;
+    if (count >= PARALLEL_UNIT_COUNT || object_bytes >= PARALLEL_OBJECT_BYTES)
+        parallel_start();
+
+    Preparation work = {units, names, target};
+    parallel_for(count, parse_task, &work);
+    for (size_t i = 0; i < count; i++)
+        name_count += unit_name_count(units[i]);
+    intern_reserve(names, name_count);
+    parallel_for(count, intern_task, &work);
+}
+
+const char *unit_name(const Unit *unit) {
+    return unit->member.size ? arena_format("%s(%.*s)", unit->path, STR_ARGS(unit->member)) : unit->path;
+}
+
+const char *unit_symbol_name(const Unit *unit, uint32_t symbol) {
+    const ElfSymbol *entry = &unit->symbols.items[symbol];
+    uint32_t section = elf_symbol_section(&unit->symbols, symbol);
+    if (elf_symbol_type(entry) == STT_SECTION && section < unit->elf.section_count)
+        return elf_section_name(&unit->elf, section);
+    const char *name = elf_string(unit->symbols.names, entry->name);
+    return name ? name : "<bad name>";
+}

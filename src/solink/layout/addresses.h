@@ -1,0 +1,21 @@
+// The address of every symbol, once the sections have theirs.
+#pragma once
+
+#include "layout/layout.h"
+#include "resolve/linker_symbols.h"
+#include "scan/merge.h"
+#include "synthetic/slots.h"
+
+// Fills in each Place, the anchors of the linker's symbols, and the entry point.
+void assign_addresses(const Link *link, Place *places, LinkerSymbols *linker_symbols, Layout *layout);
+
+// Where the definition itself is, even if a PLT entry stands as the symbol's address.
+uint64_t definition_address(const Link *link, uint32_t id);
+
+// S + A. With the symbol of a merged section, the addend chooses the piece.
+static inline uint64_t symbol_value(const Link *link, uint32_t id, int64_t addend) {
+    const Place *place = &link->slots->places[id];
+    uint64_t value = place->address + (uint64_t)addend;
+    return UNLIKELY(place->reach == REACH_MERGED) ? merged_address(link->bindings->symbols[id].section->merged, value)
+                                                  : value;
+}

@@ -1,0 +1,97 @@
+// The whole link, phase by phase. Each header says what holds after its phase.
+#include "link.h"
+
+#include "diag.h"
+#include "input/runtime.h"
+#include "layout/addresses.h"
+#include "output/writer.h"
+#include "report/symbol_errors.h"
+#include "report/timing.h"
+#include "scan/frames.h"
+#include "scan/liveness.h"
+#include "synthetic/copies.h"
+#include "synthetic/dynamic_relocations.h"
+#include "synthetic/dynamic_symbols.h"
+#include "synthetic/properties.h"
+#include "synthetic/symbol_table.h"
+#include "synthetic/versions.h"
+
+// What a later phase completes; every other result is const from birth.
+typedef struct {
+    Inputs *inputs;
+    Resolution *resolution;
+    LinkerSymbols *linker_symbols;
+    Bindings *bindings;
+    Slots *slots;
+} Unfinished;
+
+static void choose_inputs(Link *link, Unfinished *open, Options *options) {
+    link->inputs = open->inputs = inputs_load(options);
+    link->target = link->inputs->target;
+    phase_done("load");
+    open->resolution = resolve(open->inputs, options);
+    if (runtime_supply(open->inputs, options, open->resolution))
+        open->resolution = resolve(open->inputs, options);
+    link->resolution = open->resolution;
+    report_clashes(link);
+    diag_checkpoint();
+    phase_done("resolve");
+}
+
+static void choose_contents(Link *link, Unfinished *open) {
+    link->sections = select_sections(link);
+    phase_done("select");
+    link->linker_symbols = open->linker_symbols = provide_linker_symbols(link, open->resolution, &open->inputs->names);
+    link->bindings = open->bindings = bind_symbols(link);
+    phase_done("bind");
+    Frames *frames = split_frames(link);
+    link->frames = frames;
+    if (link->options->layout.gc_sections)
+        collect_garbage(link);
+    trim_frames(link, frames);
+    phase_done("liveness");
+    link->merges = merge_sections(link);
+    phase_done("merge");
+    link->needs = scan_relocations(link);
+    report_symbol_faults(link);
+    diag_checkpoint();
+    phase_done("scan");
+}
+
+static void plan_tables(Link *link, Unfinished *open) {
+    link->properties = merge_properties(link);
+    link->copies = plan_copies(link, open->bindings);
+    link->slots = open->slots = assign_slots(link);
+    link->dynamic_relocations = plan_dynamic_relocations(link);
+    phase_done("slots");
+    link->dynamic_symbols = plan_dynamic_symbols(link);
+    DynamicStrings *strings = plan_dynamic_strings(link);
+    link->dynamic_strings = strings;
+    link->versions = plan_versions(link, strings);
+    phase_done("dynamic symbols");
+    link->symbol_table = plan_symbol_table(link);
+    phase_done("symbol table");
+}
+
+static void lay_out(Link *link, Unfinished *open) {
+    Layout *layout = gather_outputs(link);
+    link->layout = layout;
+    assign_layout(link, layout);
+    phase_done("layout");
+    assign_addresses(link, open->slots->places, open->linker_symbols, layout);
+    diag_checkpoint();
+    phase_done("addresses");
+}
+
+void link_run(Options *options) {
+    if (options->report.time_phases)
+        timing_start();
+    Link link = {.options = options};
+    Unfinished open = {0};
+    choose_inputs(&link, &open, options);
+    choose_contents(&link, &open);
+    plan_tables(&link, &open);
+    lay_out(&link, &open);
+    write_output(&link);
+    timing_print();
+}

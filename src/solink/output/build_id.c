@@ -1,0 +1,36 @@
+#include "output/build_id.h"
+
+#include "diag.h"
+#include "hash.h"
+
+#include <sys/random.h>
+
+size_t build_id_size(const Options *options) {
+    static const uint8_t sizes[] = {[BUILD_ID_NONE] = 0,  [BUILD_ID_FAST] = 20,   [BUILD_ID_MD5] = 16,
+                                    [BUILD_ID_SHA1] = 20, [BUILD_ID_SHA256] = 32, [BUILD_ID_UUID] = 16};
+    return options->build_id == BUILD_ID_LITERAL ? options->literal_build_id.size : sizes[options->build_id];
+}
+
+bool build_id_hashes_contents(const Options *options) {
+    return options->build_id >= BUILD_ID_FAST && options->build_id <= BUILD_ID_SHA256;
+}
+
+void build_id_hash_piece(const Options *options, Bytes piece, Digest *digest) {
+    (void)options;
+    XXH128_hash_t hash = XXH3_128bits(piece.data, piece.size);
+    memcpy(digest->bytes, &hash, sizeof hash);
+}
+
+void build_id_write(const Options *options, const Digest *digests, size_t count, uint8_t *id) {
+    size_t size = build_id_size(options);
+    if (options->build_id == BUILD_ID_LITERAL) {
+        memcpy(id, options->literal_build_id.data, size);
+    } else if (options->build_id == BUILD_ID_UUID) {
+        if (getentropy(id, size) != 0)
+            diag_fatal("cannot make a random build id: %m");
+    } else {
+        XXH128_hash_t halves[] = {XXH3_128bits_withSeed(digests, count * sizeof *digests, 0),
+                                  XXH3_128bits_withSeed(digests, count * sizeof *digests, 1)};
+        memcpy(id, halves, size);
+    }
+}

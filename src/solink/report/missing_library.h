@@ -1,0 +1,6 @@
+#pragma once
+
+#include "options/options.h"
+
+// The error for a -l that no folder satisfies. `origin` says which script named it, or is empty.
+void report_missing_library(const TextList *folders, const InputSpec *spec, const char *origin);

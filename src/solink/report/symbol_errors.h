@@ -1,0 +1,10 @@
+// The messages about symbols that are defined twice, or not at all.
+#pragma once
+
+#include "link.h"
+
+// Needs only the resolution.
+void report_clashes(const Link *link);
+
+// After the scan, which knows what live code uses: undefined symbols, and the warnings that symbols carry.
+void report_symbol_faults(const Link *link);

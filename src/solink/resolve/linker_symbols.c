@@ -1,0 +1,204 @@
+#include "resolve/linker_symbols.h"
+
+#include "input/internal_unit.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+typedef enum {
+    WHEN_USED,
+    IN_PROGRAMS,  // whether used or not
+    WHEN_DYNAMIC, // start-up code takes a null _DYNAMIC to mean a static program
+    WHEN_NOT_PIC, // otherwise the loader applies these relocations, and start-up code must not
+    WHEN_FRAME_HEADER,
+} Condition;
+
+typedef struct {
+    char name[24];
+    uint8_t landmark, output, visibility, condition;
+} StandardSymbol;
+
+static const StandardSymbol standard_symbols[] = {
+    {"_GLOBAL_OFFSET_TABLE_", AT_START_OF_OUTPUT, OUT_GOT, STV_HIDDEN, WHEN_USED},
+    {"_DYNAMIC", AT_START_OF_OUTPUT, OUT_DYNAMIC, STV_HIDDEN, WHEN_DYNAMIC},
+    {"_TLS_MODULE_BASE_", AT_TLS_MODULE_BASE, OUT_TDATA, STV_HIDDEN, WHEN_USED},
+    {"__GNU_EH_FRAME_HDR", AT_START_OF_OUTPUT, OUT_EH_FRAME_HDR, STV_HIDDEN, WHEN_FRAME_HEADER},
+    {"__preinit_array_start", AT_START_OF_OUTPUT, OUT_PREINIT_ARRAY, STV_HIDDEN, WHEN_USED},
+    {"__preinit_array_end", AT_END_OF_OUTPUT, OUT_PREINIT_ARRAY, STV_HIDDEN, WHEN_USED},
+    {"__init_array_start", AT_START_OF_OUTPUT, OUT_INIT_ARRAY, STV_HIDDEN, WHEN_USED},
+    {"__init_array_end", AT_END_OF_OUTPUT, OUT_INIT_ARRAY, STV_HIDDEN, WHEN_USED},
+    {"__fini_array_start", AT_START_OF_OUTPUT, OUT_FINI_ARRAY, STV_HIDDEN, WHEN_USED},
+    {"__fini_array_end", AT_END_OF_OUTPUT, OUT_FINI_ARRAY, STV_HIDDEN, WHEN_USED},
+    {"__rela_iplt_start", AT_START_OF_OUTPUT, OUT_RELA_PLT, STV_HIDDEN, WHEN_NOT_PIC},
+    {"__rela_iplt_end", AT_END_OF_OUTPUT, OUT_RELA_PLT, STV_HIDDEN, WHEN_NOT_PIC},
+    {"__tdata_start", AT_START_OF_OUTPUT, OUT_TDATA, STV_HIDDEN, WHEN_USED},
+    {"__ehdr_start", AT_IMAGE_START, OUT_NONE, STV_HIDDEN, WHEN_USED},
+    {"__executable_start", AT_IMAGE_START, OUT_NONE, STV_DEFAULT, WHEN_USED},
+    {"__etext", AT_CODE_END, OUT_NONE, STV_DEFAULT, WHEN_USED},
+    {"_etext", AT_CODE_END, OUT_NONE, STV_DEFAULT, WHEN_USED},
+    {"etext", AT_CODE_END, OUT_NONE, STV_DEFAULT, WHEN_USED},
+    {"_edata", AT_DATA_END, OUT_NONE, STV_DEFAULT, IN_PROGRAMS},
+    {"edata", AT_DATA_END, OUT_NONE, STV_DEFAULT, WHEN_USED},
+    {"__bss_start", AT_DATA_END, OUT_NONE, STV_DEFAULT, IN_PROGRAMS},
+    {"_end", AT_IMAGE_END, OUT_NONE, STV_DEFAULT, IN_PROGRAMS},
+    {"end", AT_IMAGE_END, OUT_NONE, STV_DEFAULT, WHEN_USED},
+};
+
+typedef struct {
+    const Link *link;
+    InternTable *names;
+    SymbolListBuilder symbols;
+    LinkerSymbols *result;
+} Provision;
+
+bool is_linker_symbol(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(standard_symbols); i++)
+        if (text_equal(name, standard_symbols[i].name))
+            return true;
+    return starts_with(name, "__start_") || starts_with(name, "__stop_");
+}
+
+static bool is_lacking(const Resolution *resolution, const char *name, unsigned visibility) {
+    const Symbol *symbol = find_symbol(resolution, name);
+    unsigned uses = SYMBOL_USED_BY_OBJECT | (visibility == STV_HIDDEN ? 0 : SYMBOL_USED_BY_LIBRARY);
+    return symbol && !is_defined_here(symbol) && (symbol->flags & uses);
+}
+
+static void provide(Provision *provision, const char *name, unsigned visibility, LinkerSymbol symbol) {
+    symbol.entry.unit = (uint32_t)provision->link->resolution->objects.count - 1;
+    symbol.entry.index = symbol_list_add(&provision->symbols, provision->names, name, ROLE_ASSIGNS, visibility);
+    PUSH(provision->result->list, symbol);
+}
+
+static bool applies(const Link *link, const StandardSymbol *standard) {
+    if (standard->condition == IN_PROGRAMS && link->options->kind != OUTPUT_SHARED) {
+        const Symbol *symbol = find_symbol(link->resolution, standard->name);
+        return !symbol || !is_defined_here(symbol);
+    }
+    if ((standard->condition == WHEN_DYNAMIC && !link->resolution->is_dynamic) ||
+        (standard->condition == WHEN_NOT_PIC && is_position_independent(link->options)) ||
+        (standard->condition == WHEN_FRAME_HEADER && !link->options->eh_frame_header))
+        return false;
+    return is_lacking(link->resolution, standard->name, standard->visibility);
+}
+
+static void provide_standard_symbols(Provision *provision) {
+    for (const StandardSymbol *standard = standard_symbols; standard != standard_symbols + COUNT_OF(standard_symbols);
+         standard++) {
+        if (!applies(provision->link, standard))
+            continue;
+        LinkerSymbol symbol = {.landmark = standard->landmark,
+                               .output = standard->output,
+                               .type = standard->landmark == AT_TLS_MODULE_BASE ? STT_TLS : STT_NOTYPE};
+        if (standard->output == OUT_GOT) {
+            provision->result->has_got_base = true;
+            symbol.output = provision->link->target->got_base_is_got_plt ? OUT_GOT_PLT : OUT_GOT;
+        }
+        provide(provision, standard->name, standard->visibility, symbol);
+    }
+}
+
+static bool is_c_identifier(const char *name) {
+    while (isalnum((unsigned char)*name) || *name == '_')
+        name++;
+    return *name == '\0';
+}
+
+static int compare_names(const void *left, const void *right) {
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+// A section whose name is a C identifier has __start_NAME and __stop_NAME.
+static void provide_section_bounds(Provision *provision) {
+    const Link *link = provision->link;
+    TextList sections = {0};
+    for (size_t i = STANDARD_OUTPUT_COUNT; i < link->sections->output_names.count; i++)
+        if (is_c_identifier(link->sections->output_names.items[i]))
+            PUSH(sections, link->sections->output_names.items[i]);
+    if (sections.count > 1)
+        qsort(sections.items, sections.count, sizeof(const char *), compare_names);
+
+    unsigned visibility = link->options->symbols.start_stop_visibility;
+    FOR_EACH (section, sections) {
+        for (Landmark landmark = AT_START_OF_OUTPUT; landmark <= AT_END_OF_OUTPUT; landmark++) {
+            const char *name = arena_format(landmark == AT_START_OF_OUTPUT ? "__start_%s" : "__stop_%s", *section);
+            if (is_lacking(link->resolution, name, visibility))
+                provide(provision, name, visibility,
+                        (LinkerSymbol){.landmark = landmark, .output = find_other_output(link->sections, *section)});
+        }
+    }
+}
+
+static void add_assignments(Provision *provision) {
+    const Resolution *resolution = provision->link->resolution;
+    uint32_t index = 1; // the options' object lists the unconditional ones first
+    FOR_EACH (assignment, provision->link->options->symbols.assignments) {
+        LinkerSymbol symbol = {.landmark = AT_EXPRESSION, .assignment = assignment};
+        unsigned visibility = assignment->is_hidden ? STV_HIDDEN : STV_DEFAULT;
+        if (!assignment->is_provided) {
+            symbol.entry = (SymbolEntry){OPTIONS_OBJECT, index++};
+            PUSH(provision->result->list, symbol);
+        } else if (is_lacking(resolution, assignment->name, visibility)) {
+            provide(provision, assignment->name, visibility, symbol);
+        }
+    }
+}
+
+static bool is_defined(void *context, const char *name) {
+    const Symbol *symbol = find_symbol(((const Provision *)context)->link->resolution, name);
+    return symbol && symbol->rank != RANK_UNDEFINED;
+}
+
+static const LinkerSymbol *as_linker_symbol(const Provision *provision, const Symbol *symbol) {
+    FOR_EACH (candidate, provision->result->list)
+        if (candidate->entry.unit == symbol->definition.unit && candidate->entry.index == symbol->definition.index)
+            return candidate;
+    return NULL;
+}
+
+static bool is_absolute(void *context, const char *name) {
+    const Provision *provision = context;
+    const Symbol *symbol = find_symbol(provision->link->resolution, name);
+    if (!symbol || !is_defined_here(symbol))
+        return false;
+    const Unit *unit = defining_unit(provision->link->resolution, symbol);
+    if (unit->kind != UNIT_INTERNAL)
+        return unit->symbols.items[symbol->definition.index].section == SHN_ABS;
+    const LinkerSymbol *made = as_linker_symbol(provision, symbol);
+    return made->landmark == AT_EXPRESSION && !made->anchor_name;
+}
+
+// An assignment takes its kind from the symbol that it moves with. That may be a later assignment, so this repeats.
+static void find_anchors(Provision *provision) {
+    const Resolution *resolution = provision->link->resolution;
+    const ExpressionSymbols symbols = {provision, is_defined, is_absolute, NULL};
+    for (bool changed = true; changed;) {
+        changed = false;
+        FOR_EACH (symbol, provision->result->list) {
+            if (symbol->landmark != AT_EXPRESSION || symbol->anchor_name ||
+                !(symbol->anchor_name = expression_anchor(symbol->assignment->value, &symbols)))
+                continue;
+            changed = true;
+            const Symbol *anchor = find_symbol(resolution, symbol->anchor_name);
+            if (!anchor || !is_defined_here(anchor))
+                continue;
+            const Unit *unit = defining_unit(resolution, anchor);
+            symbol->type = unit->kind == UNIT_INTERNAL
+                               ? as_linker_symbol(provision, anchor)->type
+                               : (uint8_t)elf_symbol_type(&unit->symbols.items[anchor->definition.index]);
+        }
+    }
+}
+
+LinkerSymbols *provide_linker_symbols(const Link *link, Resolution *resolution, InternTable *names) {
+    Provision provision = {link, names, .result = NEW(LinkerSymbols)};
+    provide_standard_symbols(&provision);
+    provide_section_bounds(&provision);
+    add_assignments(&provision);
+    symbol_list_finish(&provision.symbols, resolution->objects.items[resolution->objects.count - 1].unit);
+    resolve_linker_symbols(resolution, names, link->options);
+    find_anchors(&provision);
+    FOR_EACH (symbol, provision.result->list)
+        symbol->anchor = (InputSection){.object = symbol->entry.unit, .flags = SHF_ALLOC, .is_live = true};
+    return provision.result;
+}

@@ -1,0 +1,36 @@
+// Symbols that no object defines: the bounds of sections and segments, and the assignments of options and scripts.
+#pragma once
+
+#include "scan/sections.h"
+
+typedef enum {
+    AT_START_OF_OUTPUT,
+    AT_END_OF_OUTPUT,
+    AT_IMAGE_START,
+    AT_CODE_END,
+    AT_DATA_END, // of what the file holds, which is where the zeros start
+    AT_IMAGE_END,
+    AT_TLS_MODULE_BASE,
+    AT_EXPRESSION,
+} Landmark;
+
+typedef struct {
+    SymbolEntry entry;
+    Landmark landmark;
+    uint32_t output;
+    const Assignment *assignment;
+    const char *anchor_name; // the symbol that an assignment moves with; NULL if it is absolute
+    uint8_t type;
+    InputSection anchor; // empty; it takes the symbol's address and output section when those are known
+} LinkerSymbol;
+
+typedef struct LinkerSymbols {
+    VECTOR(LinkerSymbol) list; // the assignments last, in their order
+    bool has_got_base;
+} LinkerSymbols;
+
+// Defines in `resolution` those that something uses and nothing else defines.
+LinkerSymbols *provide_linker_symbols(const Link *link, Resolution *resolution, InternTable *names);
+
+// Whether the linker might define this name.
+bool is_linker_symbol(const char *name);

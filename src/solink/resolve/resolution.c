@@ -1,0 +1,121 @@
+#include "diag.h"
+#include "input/internal_unit.h"
+#include "resolve/resolver.h"
+
+static Unit *unit_of_options(InternTable *names, const Options *options) {
+    const SymbolOptions *given = &options->symbols;
+    SymbolListBuilder list = {0};
+    TextList used = {0};
+    if (given->entry || options->kind == OUTPUT_EXECUTABLE || options->kind == OUTPUT_PIE)
+        PUSH(used, given->entry ? given->entry : "_start");
+    FOR_EACH (name, given->undefined)
+        PUSH(used, *name);
+    FOR_EACH (name, given->required)
+        PUSH(used, *name);
+    FOR_EACH (assignment, given->assignments) {
+        expression_list_symbols(assignment->value, &used);
+        if (!assignment->is_provided)
+            symbol_list_add(&list, names, assignment->name, ROLE_ASSIGNS,
+                            assignment->is_hidden ? STV_HIDDEN : STV_DEFAULT);
+    }
+    FOR_EACH (name, used)
+        symbol_list_add(&list, names, *name, ROLE_USES, STV_DEFAULT);
+    Unit *unit = internal_unit_new("the command line");
+    symbol_list_finish(&list, unit);
+    return unit;
+}
+
+static void redirect(Resolver *resolver, const char *from, const char *to) {
+    uint32_t source = intern(resolver->names, str_of(from)), destination = intern(resolver->names, str_of(to));
+    resolver_make_room(resolver);
+    resolver->result->symbols[source].redirect = destination;
+}
+
+static size_t progress_made(const Resolver *resolver) {
+    return resolver->wanted.count + resolver->result->objects.count;
+}
+
+static void visit(Resolver *resolver, const InputStep *step) {
+    if (step->kind == STEP_ARCHIVE)
+        resolver_visit_archive(resolver, step->archive);
+    else if (step->kind == STEP_LIBRARY)
+        resolver_visit_library(resolver, step->unit, step->flags);
+}
+
+// Visits the archives and libraries again, until a round adds nothing.
+static void revisit(Resolver *resolver, const InputStep *first, const InputStep *end) {
+    for (size_t before = 0; before != progress_made(resolver);) {
+        before = progress_made(resolver);
+        for (const InputStep *step = first; step != end; step++)
+            visit(resolver, step);
+    }
+}
+
+static void walk(Resolver *resolver, const InputSteps *steps) {
+    VECTOR(const InputStep *) open_groups = {0};
+    FOR_EACH (step, *steps) {
+        if (step->kind == STEP_OBJECT)
+            resolver_add_object(resolver, step->unit, 0);
+        else if (step->kind == STEP_GROUP_START)
+            PUSH(open_groups, step);
+        else if (step->kind == STEP_GROUP_END && open_groups.count != 0)
+            revisit(resolver, open_groups.items[--open_groups.count], step);
+        else
+            visit(resolver, step);
+    }
+}
+
+static bool would_fail(const Resolver *resolver) {
+    FOR_EACH (name, resolver->wanted)
+        if (resolver_would_fail(resolver, &resolver->result->symbols[*name]))
+            return true;
+    return false;
+}
+
+// What a program's libraries need decides which of its symbols it exports, and whether it can start at all.
+static void finish_libraries(Resolver *resolver) {
+    const Options *options = resolver->options;
+    resolver_bind_versioned_uses(resolver);
+    if (options->kind != OUTPUT_SHARED || options->symbols.undefined_in_libraries != REPORT_NONE) {
+        resolver->result->missing_dependencies.count = 0;
+        resolver_load_dependencies(resolver);
+    }
+}
+
+Resolution *resolve(Inputs *inputs, const Options *options) {
+    Resolution *result = NEW(Resolution);
+    result->names = &inputs->names;
+    Resolver resolver = {options, inputs, &inputs->names, result,
+                         .archives = NEW_ARRAY(ArchiveProgress, inputs->archives.count)};
+
+    Unit *option_symbols = unit_of_options(&inputs->names, options);
+    resolver_make_room(&resolver);
+    resolver_add_object(&resolver, option_symbols, 0);
+    FOR_EACH (name, options->symbols.wrapped) {
+        redirect(&resolver, *name, arena_format("__wrap_%s", *name));
+        redirect(&resolver, arena_format("__real_%s", *name), *name);
+    }
+
+    walk(&resolver, &inputs->steps);
+    finish_libraries(&resolver);
+    if (options->kind != OUTPUT_RELOCATABLE && would_fail(&resolver)) {
+        size_t before = result->objects.count + result->libraries.count;
+        resolver.is_second_try = true;
+        revisit(&resolver, inputs->steps.items, inputs->steps.items + inputs->steps.count);
+        if (before != result->objects.count + result->libraries.count)
+            finish_libraries(&resolver);
+    }
+    resolver_add_object(&resolver, internal_unit_new("the linker"), 0);
+    diag_checkpoint();
+
+    result->is_dynamic = is_position_independent(options);
+    FOR_EACH (library, result->libraries)
+        result->is_dynamic |= library->state == LIBRARY_NEEDED;
+    return result;
+}
+
+void resolve_linker_symbols(Resolution *resolution, InternTable *names, const Options *options) {
+    Resolver resolver = {.options = options, .names = names, .result = resolution};
+    resolver_make_room(&resolver);
+    resolver_enter_object(&resolver, (uint32_t)resolution->objects.count - 1);
+}

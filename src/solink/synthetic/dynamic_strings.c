@@ -1,0 +1,53 @@
+#include "synthetic/dynamic_strings.h"
+
+#include "synthetic/dynamic_symbols.h"
+#include "synthetic/generated.h"
+
+uint32_t add_dynamic_string(DynamicStrings *strings, const char *text) {
+    uint32_t offset = strings->start + (uint32_t)strings->text.count;
+    do
+        PUSH(strings->text, *text);
+    while (*text++ != '\0');
+    return offset;
+}
+
+static uint32_t add_entry(DynamicStrings *strings, int64_t tag, const char *text) {
+    uint32_t offset = text ? add_dynamic_string(strings, text) : 0;
+    if (text)
+        PUSH(strings->entries, (ElfDynamic){tag, offset});
+    return offset;
+}
+
+DynamicStrings *plan_dynamic_strings(const Link *link) {
+    const DynamicOptions *options = &link->options->dynamic;
+    DynamicStrings *strings = NEW(DynamicStrings);
+    strings->start = link->dynamic_symbols->names_end;
+    strings->sonames = NEW_ARRAY(uint32_t, link->resolution->libraries.count);
+    for (size_t i = 0; i < link->resolution->libraries.count; i++) {
+        const LinkedLibrary *library = &link->resolution->libraries.items[i];
+        if (library->state == LIBRARY_NEEDED)
+            strings->sonames[i] = add_entry(strings, DT_NEEDED, library->unit->library.soname);
+    }
+    add_entry(strings, DT_SONAME, options->soname);
+    add_entry(strings, options->old_tags ? DT_RPATH : DT_RUNPATH, options->run_path);
+    FOR_EACH (name, options->filters)
+        add_entry(strings, DT_FILTER, *name);
+    FOR_EACH (name, options->auxiliary_filters)
+        add_entry(strings, DT_AUXILIARY, *name);
+    add_entry(strings, DT_AUDIT, options->audit);
+    add_entry(strings, DT_DEPAUDIT, options->dependency_audit);
+    return strings;
+}
+
+static uint64_t size(const Link *link) {
+    return link->resolution->is_dynamic ? link->dynamic_strings->start + link->dynamic_strings->text.count : 0;
+}
+
+static void write(const Link *link, uint8_t *contents, size_t task) {
+    (void)task;
+    const DynamicStrings *strings = link->dynamic_strings;
+    if (strings->text.count != 0)
+        memcpy(contents + strings->start, strings->text.items, strings->text.count);
+}
+
+const Generator dynamic_strings_generator = {size, write};

@@ -1,0 +1,201 @@
+#include "synthetic/dynamic_symbols.h"
+
+#include "diag.h"
+#include "elf_writer.h"
+#include "layout/layout.h"
+#include "parallel.h"
+#include "resolve/exports.h"
+#include "synthetic/copies.h"
+#include "synthetic/generated.h"
+#include "synthetic/hash_tables.h"
+#include "synthetic/symbol_entry.h"
+
+enum { SYMBOLS_PER_BUCKET = 4, SYMBOLS_PER_TASK = 4096, PREFETCH_DISTANCE = 8 };
+
+typedef struct {
+    uint32_t symbols;
+    uint64_t name_bytes;
+} Span;
+
+typedef struct {
+    const Link *link;
+    DynamicSymbols *result;
+    Span *spans; // by object: first its own, then where its own start
+} Planner;
+
+static bool is_dynamic(const Link *link, uint32_t id) {
+    const Binding *binding = &link->bindings->symbols[id];
+    if (binding->flags & BINDING_EXPORTED)
+        return true;
+    if (!is_import(link->bindings->reach[id]))
+        return false;
+    return (needs_of(link->needs, id) & NEEDS_MENTION) ||
+           (!link->options->layout.gc_sections && binding->entry.unit != OPTIONS_OBJECT);
+}
+
+// The version goes in .gnu.version, not in the name.
+static Str plain_name(const Link *link, const Binding *binding) {
+    Str name = name_text(link->resolution, binding->name);
+    if (LIKELY(!(binding->flags & BINDING_NAMES_VERSION)))
+        return name;
+    const char *at = memchr(name.data, '@', name.size);
+    return (Str){name.data, at ? (size_t)(at - name.data) : name.size};
+}
+
+static void count_task(void *context, size_t object) {
+    const Planner *planner = context;
+    const Bindings *bindings = planner->link->bindings;
+    Span span = {0};
+    for (uint32_t id = bindings->of[object].first_global; id < bindings->of[object].end; id++) {
+        if (is_dynamic(planner->link, id)) {
+            span.symbols++;
+            span.name_bytes += elf_string_size(plain_name(planner->link, &bindings->symbols[id]));
+        }
+    }
+    planner->spans[object] = span;
+}
+
+static void append(DynamicSymbols *result, Span *next, Str name, DynamicSymbol symbol) {
+    symbol.name = name.data;
+    symbol.name_size = (uint32_t)name.size;
+    symbol.name_offset = (uint32_t)next->name_bytes;
+    symbol.hash = symbol.is_hashed ? gnu_hash(name) : 0;
+    result->items[next->symbols++] = symbol;
+    next->name_bytes += elf_string_size(name);
+}
+
+static void list_task(void *context, size_t object) {
+    const Planner *planner = context;
+    const Link *link = planner->link;
+    const Binding *bindings = link->bindings->symbols;
+    Span next = planner->spans[object];
+    for (uint32_t id = link->bindings->of[object].first_global, end = link->bindings->of[object].end; id < end; id++) {
+        if (id + PREFETCH_DISTANCE < end && (bindings[id + PREFETCH_DISTANCE].flags & BINDING_EXPORTED))
+            __builtin_prefetch(name_text(link->resolution, bindings[id + PREFETCH_DISTANCE].name).data);
+        if (!is_dynamic(link, id))
+            continue;
+        const Binding *binding = &bindings[id];
+        append(planner->result, &next, plain_name(link, binding),
+               (DynamicSymbol){.source = id,
+                               .is_hashed = (binding->flags & BINDING_EXPORTED) ||
+                                            (needs_of(link->needs, id) & NEEDS_CANONICAL_PLT),
+                               .is_from_library = (binding->flags & BINDING_EXTERNAL) &&
+                                                  link->resolution->symbols[binding->name].rank == RANK_LIBRARY});
+    }
+}
+
+// As GNU ld does, each version is also an absolute symbol; Debian's symbols files list them.
+static void list_nameless(const Link *link, DynamicSymbols *result, Span *next) {
+    for (uint32_t i = 0; i < link->copies->aliases.count; i++) {
+        SymbolEntry source = link->copies->aliases.items[i].source;
+        append(result, next,
+               str_of(unit_symbol_name(link->resolution->libraries.items[source.unit].unit, source.index)),
+               (DynamicSymbol){
+                   .source = i, .kind = DYNAMIC_SYMBOL_COPY_ALIAS, .is_hashed = true, .is_from_library = true});
+    }
+    for (uint32_t i = 0; i < link->bindings->exports->versions.count; i++)
+        append(result, next, str_of(link->bindings->exports->versions.items[i].name),
+               (DynamicSymbol){.source = i, .kind = DYNAMIC_SYMBOL_VERSION, .is_hashed = true});
+}
+
+// A counting sort by bucket.
+static void give_indexes(DynamicSymbols *result) {
+    result->bucket_count = (uint32_t)max_u64(result->count / SYMBOLS_PER_BUCKET, 1);
+    uint32_t *next = result->bucket_ends = NEW_ARRAY(uint32_t, result->bucket_count), index = 1;
+    FOR_EACH (symbol, *result) {
+        symbol->index = symbol->is_hashed ? symbol->hash % result->bucket_count : index++;
+        if (symbol->is_hashed)
+            next[symbol->index]++;
+    }
+    result->first_hashed = index;
+    for (uint32_t bucket = 0; bucket < result->bucket_count; bucket++) {
+        uint32_t size = next[bucket];
+        next[bucket] = index;
+        index += size;
+    }
+    FOR_EACH (symbol, *result) {
+        if (symbol->is_hashed)
+            symbol->index = next[symbol->index]++;
+        if (symbol->kind == DYNAMIC_SYMBOL_OWN)
+            result->index_of[symbol->source] = symbol->index;
+    }
+}
+
+DynamicSymbols *plan_dynamic_symbols(const Link *link) {
+    DynamicSymbols *result = NEW(DynamicSymbols);
+    if (!link->resolution->is_dynamic)
+        return result;
+    size_t object_count = link->resolution->objects.count;
+    Planner planner = {link, result, NEW_ARRAY(Span, object_count)};
+    parallel_for(object_count, count_task, &planner);
+    Span next = {0, 1};
+    for (size_t i = 0; i < object_count; i++) {
+        Span own = planner.spans[i];
+        planner.spans[i] = next;
+        next = (Span){next.symbols + own.symbols, next.name_bytes + own.name_bytes};
+    }
+
+    result->items =
+        NEW_ARRAY(DynamicSymbol, next.symbols + link->copies->aliases.count + link->bindings->exports->versions.count);
+    result->index_of = NEW_ARRAY(uint32_t, link->bindings->count);
+    parallel_for(object_count, list_task, &planner);
+    list_nameless(link, result, &next);
+    if (next.name_bytes > INT32_MAX)
+        diag_fatal("the names of the dynamic symbols exceed the limit of 2 GiB");
+    result->count = next.symbols;
+    result->names_end = (uint32_t)next.name_bytes;
+    give_indexes(result);
+    return result;
+}
+
+SymbolEntry library_source(const Link *link, const DynamicSymbol *symbol) {
+    if (symbol->kind == DYNAMIC_SYMBOL_COPY_ALIAS)
+        return link->copies->aliases.items[symbol->source].source;
+    return link->resolution->symbols[link->bindings->symbols[symbol->source].name].definition;
+}
+
+static OutputSymbol describe(const Link *link, const DynamicSymbol *symbol) {
+    if (LIKELY(symbol->kind == DYNAMIC_SYMBOL_OWN))
+        return describe_symbol(link, symbol->source);
+    if (symbol->kind == DYNAMIC_SYMBOL_VERSION)
+        return (OutputSymbol){{.info = ELF64_ST_INFO(STB_GLOBAL, STT_OBJECT), .section = SHN_ABS}, 0};
+    const CopyAlias *alias = &link->copies->aliases.items[symbol->source];
+    const ElfSymbol *source =
+        &link->resolution->libraries.items[alias->source.unit].unit->symbols.items[alias->source.index];
+    OutputSymbol output = describe_symbol(link, alias->id);
+    output.symbol.info = source->info;
+    output.symbol.size = source->size;
+    return output;
+}
+
+static uint64_t size(const Link *link) {
+    return link->resolution->is_dynamic ? (link->dynamic_symbols->count + (uint64_t)1) * sizeof(ElfSymbol) : 0;
+}
+
+static void write(const Link *link, uint8_t *contents, size_t task) {
+    const DynamicSymbol *symbols = link->dynamic_symbols->items;
+    Range range = task_range(task, SYMBOLS_PER_TASK, link->dynamic_symbols->count);
+    ElfSymbolCursor cursor = {.symbols = (ElfSymbol *)contents,
+                              .strings = (char *)sibling_contents(link, contents, OUT_DYNSYM, OUT_DYNSTR),
+                              .next_string = symbols[range.begin].name_offset};
+    for (size_t i = range.begin; i < range.end; i++) {
+        if (i + PREFETCH_DISTANCE < range.end) {
+            __builtin_prefetch(symbols[i + PREFETCH_DISTANCE].name);
+            __builtin_prefetch(&cursor.symbols[symbols[i + PREFETCH_DISTANCE].index], 1);
+        }
+        OutputSymbol output = describe(link, &symbols[i]);
+        cursor.next_symbol = symbols[i].index;
+        elf_put_symbol(&cursor, (Str){symbols[i].name, symbols[i].name_size}, output.symbol, output.section);
+    }
+}
+
+static size_t task_count(const Link *link) {
+    return divide_up(link->dynamic_symbols->count, SYMBOLS_PER_TASK);
+}
+
+static uint32_t first_global(const Link *link) {
+    (void)link;
+    return 1;
+}
+
+const Generator dynamic_symbols_generator = {size, write, task_count, first_global};

@@ -1,0 +1,17 @@
+// GNU properties: what the output's code supports (such as control-flow protection) and what it needs of the CPU.
+#pragma once
+
+#include "link.h"
+
+typedef struct {
+    uint32_t type, bits;
+} Property;
+
+typedef struct Properties {
+    VECTOR(Property) list; // by rising type
+} Properties;
+
+Properties *merge_properties(const Link *link);
+
+uint32_t property_bits(const Properties *properties, uint32_t type);
+void add_property_bits(Properties *properties, uint32_t type, uint32_t bits);

@@ -1,0 +1,147 @@
+#include "synthetic/symbol_table.h"
+
+#include "diag.h"
+#include "layout/layout.h"
+#include "parallel.h"
+#include "scan/needs.h"
+#include "synthetic/generated.h"
+#include "synthetic/symbol_entry.h"
+
+enum { OBJECTS_PER_TASK = 8, PREFETCH_DISTANCE = 8 };
+
+typedef struct {
+    const Link *link;
+    SymbolTable *table;
+    InternTable retained;
+} Planner;
+
+static const char *name_of(const Link *link, const Binding *binding) {
+    if (binding->name != 0)
+        return name_text(link->resolution, binding->name).data;
+    return object_unit(link->resolution, binding->entry.unit)->symbols.names.data +
+           entry_symbol(link->resolution, binding->entry)->name;
+}
+
+static bool exists(const Link *link, uint32_t id, const Binding *binding) {
+    if (binding->flags & BINDING_EXTERNAL)
+        return (needs_of(link->needs, id) & NEEDS_MENTION) || binding->section ||
+               (!link->options->layout.gc_sections && binding->entry.unit != OPTIONS_OBJECT);
+    return binding->section ? is_live(binding->section) : link->bindings->reach[id] != REACH_DISCARDED;
+}
+
+// Assemblers keep a temporary label only because a relocation needs it.
+static bool keeps_local(const Link *link, uint32_t id, const Binding *binding) {
+    Discard discard = link->options->symbols.discard;
+    if (binding->type == STT_SECTION || binding->entry.index == 0 || discard == DISCARD_ALL ||
+        !exists(link, id, binding))
+        return false;
+    const char *name = name_of(link, binding);
+    return discard == DISCARD_NONE || !(name[0] == '.' && name[1] == 'L');
+}
+
+static void count(const Planner *planner, uint32_t id, Str name, SymbolSpan *span) {
+    if (UNLIKELY(planner->link->options->symbols.has_retained) && intern_find(&planner->retained, name) == NOT_INTERNED)
+        return;
+    planner->table->name_sizes[id] = (uint32_t)name.size + 1;
+    span->symbols++;
+    span->name_bytes += elf_string_size(name);
+}
+
+static void count_task(void *context, size_t object) {
+    const Planner *planner = context;
+    const Link *link = planner->link;
+    const ObjectBindings *own = &link->bindings->of[object];
+    SymbolSpan locals = {0}, globals = {0};
+    for (uint32_t id = own->first; id < own->first_global; id++)
+        if (keeps_local(link, id, &link->bindings->symbols[id]))
+            count(planner, id, str_of(name_of(link, &link->bindings->symbols[id])), &locals);
+    for (uint32_t id = own->first_global; id < own->end; id++) {
+        const Binding *binding = &link->bindings->symbols[id];
+        if (exists(link, id, binding))
+            count(planner, id, name_text(link->resolution, binding->name),
+                  binding->flags & BINDING_HIDDEN ? &locals : &globals);
+    }
+    planner->table->locals[object] = locals;
+    planner->table->globals[object] = globals;
+}
+
+static void turn_into_starts(SymbolSpan *spans, size_t count, SymbolSpan *next) {
+    for (size_t i = 0; i < count; i++) {
+        SymbolSpan own = spans[i];
+        spans[i] = *next;
+        next->symbols += own.symbols;
+        next->name_bytes += own.name_bytes;
+    }
+}
+
+SymbolTable *plan_symbol_table(const Link *link) {
+    const SymbolOptions *options = &link->options->symbols;
+    SymbolTable *table = NEW(SymbolTable);
+    if (options->strip == STRIP_ALL && !options->has_retained)
+        return table;
+    size_t object_count = link->resolution->objects.count;
+    table->locals = NEW_ARRAY(SymbolSpan, object_count);
+    table->globals = NEW_ARRAY(SymbolSpan, object_count);
+    table->name_sizes = NEW_ARRAY(uint32_t, link->bindings->count);
+    Planner planner = {.link = link, .table = table};
+    FOR_EACH (name, options->retained)
+        intern(&planner.retained, str_of(*name));
+    parallel_for(object_count, count_task, &planner);
+
+    table->end = (SymbolSpan){1, 1};
+    turn_into_starts(table->locals, object_count, &table->end);
+    table->first_global = table->end.symbols;
+    turn_into_starts(table->globals, object_count, &table->end);
+    if (table->end.name_bytes > UINT32_MAX)
+        diag_fatal("the names of the symbols exceed ELF's limit of 4 GiB; -s or -x would leave them out");
+    return table;
+}
+
+static uint64_t table_size(const Link *link) {
+    return link->symbol_table->end.symbols * sizeof(ElfSymbol);
+}
+
+static uint64_t names_size(const Link *link) {
+    return link->symbol_table->end.name_bytes;
+}
+
+static uint64_t large_indexes_size(const Link *link) {
+    return link->layout->output_count >= SHN_LORESERVE ? link->symbol_table->end.symbols * sizeof(uint32_t) : 0;
+}
+
+static ElfSymbolCursor cursor_at(const Link *link, uint8_t *contents, SymbolSpan start) {
+    return (ElfSymbolCursor){
+        (ElfSymbol *)contents,
+        large_indexes_size(link) ? sibling_contents(link, contents, OUT_SYMTAB, OUT_SYMTAB_SHNDX) : NULL,
+        (char *)sibling_contents(link, contents, OUT_SYMTAB, OUT_STRTAB), start.symbols, (uint32_t)start.name_bytes};
+}
+
+static void write(const Link *link, uint8_t *contents, size_t task) {
+    const SymbolTable *table = link->symbol_table;
+    const Binding *bindings = link->bindings->symbols;
+    Range objects = task_range(task, OBJECTS_PER_TASK, link->resolution->objects.count);
+    ElfSymbolCursor locals = cursor_at(link, contents, table->locals[objects.begin]);
+    ElfSymbolCursor globals = cursor_at(link, contents, table->globals[objects.begin]);
+    for (uint32_t id = link->bindings->of[objects.begin].first, end = link->bindings->of[objects.end - 1].end; id < end;
+         id++) {
+        if (id + PREFETCH_DISTANCE < end && bindings[id + PREFETCH_DISTANCE].name != 0)
+            __builtin_prefetch(name_of(link, &bindings[id + PREFETCH_DISTANCE]));
+        if (table->name_sizes[id] == 0)
+            continue;
+        OutputSymbol output = describe_symbol(link, id);
+        elf_put_symbol(bindings[id].name == 0 || (bindings[id].flags & BINDING_HIDDEN) ? &locals : &globals,
+                       (Str){name_of(link, &bindings[id]), table->name_sizes[id] - 1}, output.symbol, output.section);
+    }
+}
+
+static size_t task_count(const Link *link) {
+    return divide_up(link->resolution->objects.count, OBJECTS_PER_TASK);
+}
+
+static uint32_t first_global(const Link *link) {
+    return link->symbol_table->first_global;
+}
+
+const Generator symbol_table_generator = {table_size, write, task_count, first_global};
+const Generator symbol_names_generator = {.size = names_size};
+const Generator large_section_indexes_generator = {.size = large_indexes_size};
