@@ -5,8 +5,10 @@
 #include "input/runtime.h"
 #include "layout/addresses.h"
 #include "output/writer.h"
+#include "report/reports.h"
 #include "report/symbol_errors.h"
 #include "report/timing.h"
+#include "report/trace.h"
 #include "scan/frames.h"
 #include "scan/liveness.h"
 #include "synthetic/copies.h"
@@ -33,6 +35,7 @@ static void choose_inputs(Link *link, Unfinished *open, Options *options) {
     if (runtime_supply(open->inputs, options, open->resolution))
         open->resolution = resolve(open->inputs, options);
     link->resolution = open->resolution;
+    print_traces(link);
     report_clashes(link);
     diag_checkpoint();
     phase_done("resolve");
@@ -92,6 +95,8 @@ void link_run(Options *options) {
     choose_contents(&link, &open);
     plan_tables(&link, &open);
     lay_out(&link, &open);
+    StagedReports reports = stage_reports(&link);
     write_output(&link);
+    publish_reports(&reports);
     timing_print();
 }

@@ -24,6 +24,7 @@ static Error open_thin_member(Unit *unit) {
     if (error)
         return arena_format("cannot open %s: %s", path, error);
     unit->bytes = file.bytes;
+    unit->thin_path = path;
     return NULL;
 }
 

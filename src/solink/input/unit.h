@@ -53,9 +53,10 @@ typedef struct {
 
 typedef struct Unit {
     UnitKind kind;
-    const char *path; // of the file, or of the archive
-    Str member;       // empty unless it is in an archive
-    Bytes bytes;      // no data yet for a member of a thin archive
+    const char *path;      // of the file, or of the archive
+    Str member;            // empty unless it is in an archive
+    Bytes bytes;           // no data yet for a member of a thin archive
+    const char *thin_path; // the file that such a member was read from
     bool is_queued, is_parsed, is_interned;
     Error error;
 

@@ -1,6 +1,6 @@
 #include "report/symbol_errors.h"
 
-#include "diag.h"
+#include "report/fault.h"
 #include "report/undefined.h"
 #include "resolve/bindings.h"
 
@@ -11,7 +11,7 @@ void report_clashes(const Link *link) {
         const char *first = unit_name(object_unit(resolution, clash->first.unit));
         const char *second = unit_name(object_unit(resolution, clash->second.unit));
         if (clash->is_duplicate)
-            diag_error("duplicate symbol: %s\n  defined in %s\n  and in %s", name, first, second);
+            report_fault(link, arena_format("duplicate symbol: %s\n  defined in %s\n  and in %s", name, first, second));
         else
             diag_warning("multiple definitions of common symbol %s\n  in %s\n  and in %s", name, first, second);
     }

@@ -47,7 +47,7 @@ static void find_uses(const Link *link, const UndefinedList *list) {
                                      ? place_of[link->bindings->of[object].ids[relocation->symbol]]
                                      : 0;
                 Undefined *undefined = place ? &list->items[place - 1] : NULL;
-                if (undefined && undefined->use_count++ < USES_SHOWN)
+                if (undefined && undefined->use_count++ < (link->options->report.warn_once ? 1 : USES_SHOWN))
                     undefined->uses = arena_format("%s\n  used by %s", undefined->uses,
                                                    section_location(link, section, relocation->offset));
             }
@@ -74,7 +74,7 @@ void report_undefined_in_objects(const Link *link) {
         report(link, undefined->level,
                arena_format("undefined symbol: %s%s%s%s%s", shown_symbol(link, undefined->id),
                             symbol->visibility == STV_DEFAULT ? "" : " (hidden)", undefined->uses,
-                            undefined->use_count > USES_SHOWN
+                            undefined->use_count > USES_SHOWN && !link->options->report.warn_once
                                 ? arena_format("\n  and %u more times", undefined->use_count - USES_SHOWN)
                                 : "",
                             symbol->flags & SYMBOL_IN_DEPENDENCY ? dependency_hint(link, name) : ""));

@@ -1,0 +1,127 @@
+"""The reports that GNU ld has too: maps, cross references, traces and dependency files."""
+
+import os
+import re
+from pathlib import Path
+
+import pytest
+
+in_our_words = pytest.mark.beyond_gnu
+LINK = "-shared user.o libx.a -o lib.so"
+
+
+@pytest.fixture(autouse=True)
+def inputs(build):
+    build.compile("user.c", "int first(void); int user(void) { return first(); }")
+    build.archive("libx.a", build.compile("first.c", "int second(void); int first(void) { return second(); }"),
+                  build.compile("second.c", "int second(void) { return 2; } int spare(void) { return 3; }",
+                                "-ffunction-sections"),
+                  build.compile("unused.c", "int unused;"))
+
+
+def test_map_says_why_members_joined(build):
+    assert build.ld(LINK, "-M").stdout.startswith("Archive member included to satisfy reference by file (symbol)\n\n"
+                                                  "libx.a(first.o)               user.o (first)\n"
+                                                  "libx.a(second.o)              libx.a(first.o) (second)\n")
+
+
+def test_map_says_why_a_library_is_needed(build):
+    build.library("y", "int first(void) { return 1; }")
+    assert "\nliby.so                       user.o (first)\n" in build.ld("-shared user.o --as-needed liby.so -M").stdout
+
+
+def test_map_agrees_with_the_output(build):
+    build.ld(LINK, "-Map lib.map")
+    text = (build / "lib.map").read_text()
+    mapped = {name: int(address, 16) for address, name in re.findall(r"^ +0x(\w{16}) {16}(\w+)$", text, re.M)}
+    linked = {name: int(address, 16) for address, name in re.findall(r"(\w+) T (\w+)", build.tool("nm", "lib.so"))}
+    assert len(linked) == 4 and linked.items() <= mapped.items()
+    size, address = re.search(r"\.text +(\w+) +(\w+)", build.tool("objdump", "-h lib.so")).groups()
+    assert re.search(rf"^\.text +0x{address} +0x{int(size, 16):x}$", text, re.M)
+    assert re.search(rf"^ \.text\.second +0x{linked['second']:016x} +0x\w+ libx\.a\(second\.o\)$", text, re.M)
+
+
+def test_map_lists_discarded_sections(build):
+    text = build.ld(LINK, "-M --gc-sections --exclude-libs ALL").stdout
+    discarded = text[text.index("Discarded input sections"):text.index("Memory Configuration")]
+    assert ".text.spare" in discarded and ".text.second" not in discarded
+
+
+def test_map_demangles_unless_asked(build):
+    build.compile("x.cc", "namespace n { void f(int) {} }")
+    assert " n::f(int)\n" in build.ld("-shared x.o -M").stdout
+    assert " _ZN1n1fEi\n" in build.ld("-shared x.o -M --no-demangle").stdout
+
+
+def test_cross_reference_lists_the_definer_first(build):
+    row = f"\n{'second':50}libx.a(second.o)\n{'':50}libx.a(first.o)\n{'spare':50}libx.a(second.o)\n"
+    assert row in build.ld(LINK, "--cref").stdout
+    assert build.ld(LINK, "--cref -Map lib.map").stdout == ""
+    assert row in (build / "lib.map").read_text()
+
+
+def test_trace_of_files(build):
+    assert build.ld(LINK, "-t").stdout == "user.o\nlibx.a\n"
+    assert build.ld(LINK, "-t -t").stdout == "user.o\nlibx.a\n(libx.a)first.o\n(libx.a)second.o\n"
+
+
+def test_trace_of_a_symbol(build):
+    lines = [line.split(": ", 1)[1] for line in build.ld(LINK, "-y first -y nowhere").stderr.splitlines()]
+    assert lines == ["user.o: reference to first", "libx.a(first.o): definition of first"]
+
+
+@in_our_words
+def test_dependency_file_names_each_file_once(build):
+    build.write("exports.map", "{ global: user; local: *; };")
+    build.archive("libthin.a", "first.o second.o unused.o", key="rcsT")
+    build.write("arguments", "user.o libthin.a libthin.a")
+    build.ld("-shared @arguments --version-script exports.map -o lib.so --dependency-file lib.d")
+    names = ["user.o", "libthin.a", "exports.map", "first.o", "second.o"]
+    assert (build / "lib.d").read_text() == (" \\\n  ".join(["lib.so:", *names]) + "\n"
+                                             + "".join(f"\n{name}:\n" for name in names))
+
+
+@in_our_words
+@pytest.mark.parametrize("name", ["a b.o", "a#b.o", "a$b.o", "a:b.o", "é.o", "a\\ b.o"])
+@pytest.mark.parametrize("tool", ["make", "ninja"])
+def test_build_tools_read_the_dependency_file(build, tool, name):
+    (build / "user.o").rename(build / name)
+    build.ld("-shared", Path(name), "-o lib.so --dependency-file lib.d")
+    build.write("Makefile", "lib.so:\n\ttouch lib.so\ninclude lib.d")
+    build.write("build.ninja", "rule link\n  command = touch lib.so\n  depfile = lib.d\nbuild lib.so: link")
+    build.command(tool)
+    assert "touch" not in build.command(tool, "-n").stdout
+    later = (build / "lib.so").stat().st_mtime + 10
+    os.utime(build / name, (later, later))
+    assert "touch" in build.command(tool, "-n").stdout
+
+
+@in_our_words
+@pytest.mark.parametrize("fault", ["-z defs -o lib.so", "-o missing/lib.so"])
+def test_failed_link_leaves_old_reports(build, fault):
+    reports = [build / build.write(name, b"old") for name in ("lib.map", "lib.d")]
+    build.ld("-shared user.o -Map lib.map --dependency-file lib.d", fault, status=1)
+    assert [path.read_bytes() for path in reports] == [b"old", b"old"]
+
+
+@in_our_words
+def test_report_that_cannot_be_written_leaves_the_old_output(build):
+    assert "cannot create missing/lib.map" in build.link_error("-shared user.o -Map missing/lib.map", direct=True)
+
+
+def test_warn_once_names_one_user(build):
+    build.compile("other.c", "int first(void); int other(void) { return first(); }")
+    assert "other.o" in build.link_error("-shared user.o other.o -z defs", direct=True)
+    assert "other.o" not in build.link_error("-shared user.o other.o -z defs --warn-once", direct=True)
+
+
+def test_warn_common_and_fatal_warnings(build):
+    objects = [build.compile(name, "int shared;", "-fcommon") for name in ("a.c", "b.c")]
+    assert build.ld("-shared", objects).stderr == ""
+    assert re.search("warning: .*shared", build.ld("-shared --warn-common", objects).stderr)
+    assert "shared" in build.link_error("-shared --warn-common --fatal-warnings", objects, direct=True)
+
+
+def test_noinhibit_exec_gets_past_a_duplicate(build):
+    assert "user" in build.ld("-shared user.o user.o --noinhibit-exec -o lib.so").stderr
+    assert "T user" in build.tool("nm", "lib.so")
