@@ -38,6 +38,7 @@ bool archive_has_magic(Bytes bytes);
 // Reads only the special members at the front.
 Error archive_open(Bytes bytes, Archive *archive);
 
+// An ordinary member: the index or the table of long names is an error here.
 Error archive_member_at(const Archive *archive, uint64_t offset, ArchiveMember *member);
 
 static inline const ArchiveHeader *archive_header(const Archive *archive, const ArchiveMember *member) {

@@ -9,6 +9,8 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#define RELEASE_STEP (32 * MIB)
+
 enum {
     EXIT_NO_ARCHIVE = 9, // as in GNU ar
     SYMBOLIC_LINK_LIMIT = 40,
@@ -62,32 +64,40 @@ static void open_archive(Library *library, const InputFile *file) {
     library->format = (Format){library->archive.format, library->archive.index_word_size == 8};
 }
 
+static Member *new_member(const Library *library, const ArchiveMember *stored, Holder *holder) {
+    Member *member = NEW(Member);
+    *member = (Member){.name = arena_text(stored->name), .archive = library->path, .contents = stored->contents};
+    take_header(member, &library->archive, stored);
+    if (!library->archive.is_thin) {
+        member->path = library->path;
+        member->is_mapped = library->is_mapped;
+        take_contents(member, &library->archive, stored);
+        return member;
+    }
+    member->link = member->name;
+    member->name = member->path = archive_thin_member_path(library->path, stored->name);
+    if (stored->nested_offset != 0)
+        read_nested_member(member, stored->nested_offset, holder);
+    return member;
+}
+
+// Reading a header brings in the pages around it, which a member that is replaced or only listed never needs.
 void library_read_members(Library *library) {
     const Archive *archive = &library->archive;
-    ArchiveMembers stored = {0};
-    if (library->exists) {
-        check(library->path, archive_read_members(archive, &stored));
-        check(library->path, archive_check_index(archive));
-    }
-    Member *member = NEW_ARRAY(Member, stored.count);
     Holder holder = {0};
-    FOR_EACH (next, stored) {
-        *member = (Member){.name = arena_text(next->name), .archive = library->path, .contents = next->contents};
-        take_header(member, archive, next);
-        if (archive->is_thin) {
-            member->link = member->name;
-            member->name = member->path = archive_thin_member_path(library->path, next->name);
-            if (next->nested_offset != 0)
-                read_nested_member(member, next->nested_offset, &holder);
-        } else {
-            member->path = library->path;
-            take_contents(member, archive, next);
-            member->is_mapped = library->is_mapped;
-            if (member->header_size != sizeof(ArchiveHeader))
-                library->format.dialect = ARCHIVE_BSD;
+    ArchiveMember stored;
+    for (uint64_t offset = archive->first_member, released = 0; offset < archive->bytes.size; offset = stored.next) {
+        check(library->path, archive_member_at(archive, offset, &stored));
+        Member *member = new_member(library, &stored, &holder);
+        PUSH(library->members, member);
+        if (!archive->is_thin && member->header_size != sizeof(ArchiveHeader))
+            library->format.dialect = ARCHIVE_BSD;
+        if (library->is_mapped && offset - released >= RELEASE_STEP) {
+            input_file_release((Bytes){archive->bytes.data + released, offset - released});
+            released = offset;
         }
-        PUSH(library->members, member++);
     }
+    check(library->path, archive_check_index(archive));
 }
 
 void library_forget_contents(Library *library) {

@@ -72,7 +72,7 @@ static bool is_gnu_special(Str name) {
                                           str_equal(name, STR("/SYM64/")) || has_prefix(name, STR("/<")));
 }
 
-Error archive_member_at(const Archive *archive, uint64_t offset, ArchiveMember *member) {
+static Error read_member(const Archive *archive, uint64_t offset, ArchiveMember *member) {
     *member = (ArchiveMember){.offset = offset};
     if (!range_fits(offset, sizeof(ArchiveHeader), archive->bytes.size))
         return arena_format("archive is truncated: the header at offset %" PRIu64 " is incomplete", offset);
@@ -140,12 +140,17 @@ Error archive_open(Bytes bytes, Archive *archive) {
         return "not an archive";
     while (archive->first_member < bytes.size) {
         ArchiveMember member;
-        Error error = archive_member_at(archive, archive->first_member, &member);
+        Error error = read_member(archive, archive->first_member, &member);
         if (error || !take_special_member(archive, &member))
             return error;
         archive->first_member = member.next;
     }
     return NULL;
+}
+
+Error archive_member_at(const Archive *archive, uint64_t offset, ArchiveMember *member) {
+    Error error = read_member(archive, offset, member);
+    return !error && is_gnu_special(member->name) ? corrupt_member(offset, "is a table that belongs at the front") : error;
 }
 
 Error archive_read_members(const Archive *archive, ArchiveMembers *members) {
@@ -154,8 +159,6 @@ Error archive_read_members(const Archive *archive, ArchiveMembers *members) {
         Error error = archive_member_at(archive, offset, &member);
         if (error)
             return error;
-        if (is_gnu_special(member.name))
-            return corrupt_member(offset, "is a table that belongs at the front");
         PUSH(*members, member);
     }
     return NULL;

@@ -11,7 +11,8 @@
 
 // One huge page, so that no two threads wait for the same one.
 #define WINDOW_SIZE (2 * MIB)
-#define SMALLEST_RELEASED_PIECE (256 * KIB)
+#define SMALLEST_RELEASE (256 * KIB)
+#define SMALLEST_PAGE (4 * KIB)
 
 enum { COFF_MEMBER_LIMIT = 0xfffe };
 
@@ -92,18 +93,33 @@ typedef struct {
     OutputFile file;
 } Filling;
 
+// Copied pages are released, so that memory stays far below the archive's size. Neighbouring members of an old
+// archive are released together; a gap of less than a page between them can hold nothing else.
+static void release_later(Bytes *pending, Bytes part) {
+    uintptr_t gap = (uintptr_t)part.data - ((uintptr_t)pending->data + pending->size);
+    if (part.data && gap < SMALLEST_PAGE) {
+        pending->size += gap + part.size;
+        return;
+    }
+    if (pending->size >= SMALLEST_RELEASE)
+        input_file_release(*pending);
+    *pending = part;
+}
+
 static void fill_window(void *context, size_t index) {
     const Filling *filling = context;
     Range window = task_range(index, WINDOW_SIZE, filling->layout->size);
     const Piece *piece = piece_at(filling->layout, window.begin);
+    Bytes copied = {0};
     for (uint64_t offset = window.begin; offset < window.end; piece++) {
         uint64_t skipped = offset - piece->offset;
         Bytes part = {piece->bytes.data + skipped, min_u64(piece->bytes.size - skipped, window.end - offset)};
         memcpy(filling->file.data + offset, part.data, part.size);
-        if (piece->is_mapped && part.size >= SMALLEST_RELEASED_PIECE)
-            input_file_release(part);
+        if (piece->is_mapped)
+            release_later(&copied, part);
         offset += part.size;
     }
+    release_later(&copied, (Bytes){0});
     output_file_release(&filling->file, window.begin, window.end - window.begin);
 }
 
