@@ -57,20 +57,13 @@ static void read_nested_member(Member *member, uint64_t offset, Holder *holder) 
     member->is_mapped = holder->file.is_mapped;
 }
 
-static void open_archive(Library *library, const InputFile *file) {
-    check(library->path, archive_open(file->bytes, &library->archive));
-    library->exists = true;
-    library->is_mapped = file->is_mapped;
-    library->format = (Format){library->archive.format, library->archive.index_word_size == 8};
-}
-
 static Member *new_member(const Library *library, const ArchiveMember *stored, Holder *holder) {
     Member *member = NEW(Member);
     *member = (Member){.name = arena_text(stored->name), .archive = library->path, .contents = stored->contents};
     take_header(member, &library->archive, stored);
     if (!library->archive.is_thin) {
         member->path = library->path;
-        member->is_mapped = library->is_mapped;
+        member->is_mapped = library->file.is_mapped;
         take_contents(member, &library->archive, stored);
         return member;
     }
@@ -83,7 +76,11 @@ static Member *new_member(const Library *library, const ArchiveMember *stored, H
 
 // Reading a header brings in the pages around it, which a member that is replaced or only listed never needs.
 void library_read_members(Library *library) {
+    if (!library->exists)
+        return;
     const Archive *archive = &library->archive;
+    check(library->path, archive_open(library->file.bytes, &library->archive));
+    library->format = (Format){archive->format, archive->index_word_size == 8};
     Holder holder = {0};
     ArchiveMember stored;
     for (uint64_t offset = archive->first_member, released = 0; offset < archive->bytes.size; offset = stored.next) {
@@ -92,7 +89,7 @@ void library_read_members(Library *library) {
         PUSH(library->members, member);
         if (!archive->is_thin && member->header_size != sizeof(ArchiveHeader))
             library->format.dialect = ARCHIVE_BSD;
-        if (library->is_mapped && offset - released >= RELEASE_STEP) {
+        if (library->file.is_mapped && offset - released >= RELEASE_STEP) {
             input_file_release((Bytes){archive->bytes.data + released, offset - released});
             released = offset;
         }
@@ -100,14 +97,8 @@ void library_read_members(Library *library) {
     check(library->path, archive_check_index(archive));
 }
 
-void library_forget_contents(Library *library) {
-    library->archive = (Archive){.bytes = library->archive.bytes};
-    library->format = (Format){0};
-}
-
 static Library library_of(const InputFile *file) {
-    Library library = {.path = file->path};
-    open_archive(&library, file);
+    Library library = {.path = file->path, .exists = true, .file = *file};
     library_read_members(&library);
     return library;
 }
@@ -172,9 +163,8 @@ Library library_lock(const char *path) {
     while (!library.is_stream && follow_links(&library)) {
         if (!try_lock(&library))
             continue;
-        InputFile file;
-        check(path, input_file_load(path, library.descriptor, &library.status, &file));
-        open_archive(&library, &file);
+        check(path, input_file_load(path, library.descriptor, &library.status, &library.file));
+        library.exists = true;
         break;
     }
     return library;

@@ -7,7 +7,10 @@
 
 typedef struct {
     const char *path; // as the user gave it
-    bool exists, is_mapped;
+    bool exists;
+    InputFile file;
+
+    // Empty until the members are read:
     Archive archive;
     Format format;
     Members members;
@@ -22,12 +25,11 @@ typedef struct {
 // The archive must exist.
 Library library_read(const char *path);
 
-// Waits until no other xar is updating the archive, and checks its front. It need not exist.
+// Waits until no other xar is updating the archive. It need not exist.
 Library library_lock(const char *path);
 
-// One of these follows: the new archive builds on the old one, or owes nothing to it.
+// Leave this out if the new archive is to owe nothing to the old one.
 void library_read_members(Library *library);
-void library_forget_contents(Library *library);
 
 void library_unlock(const Library *library);
 

@@ -25,7 +25,7 @@ static void read_archive(const Options *options) {
     else
         report_symbols(options, members);
     if (options->operation == OPERATION_LIST && options->index == INDEX_ALWAYS)
-        index_archive(options, options->archive);
+        index_archives(options);
 }
 
 static void run(const Options *options) {
@@ -34,9 +34,7 @@ static void run(const Options *options) {
         run_mri_script(options);
         break;
     case OPERATION_INDEX:
-        index_archive(options, options->archive);
-        for (size_t i = 1; options->is_ranlib && i < options->files.count; i++)
-            index_archive(options, options->files.items[i]);
+        index_archives(options);
         break;
     case OPERATION_DELETE:
     case OPERATION_MOVE:

@@ -6,6 +6,7 @@
 #include "list.h"
 #include "mri_parser.h"
 #include "output_file.h"
+#include "rewrite/seal.h"
 #include "text_file.h"
 #include "write/save.h"
 
@@ -55,8 +56,6 @@ static void open_archive(Session *session, const char *path) {
 static void save_archive(Session *session) {
     for (bool is_saved = false; !is_saved;) {
         Library library = session->is_opened ? session->library : library_lock(session->path);
-        if (!session->is_opened)
-            library_forget_contents(&library);
         is_saved = save_library(&session->options, &library, session->is_thin, reverse(session->reversed));
         library_unlock(&library);
     }
@@ -102,6 +101,7 @@ static TextList file_names(const MriCommand *command) {
 
 static Members load_named_files(const Session *session) {
     Members files = load_files(&session->options, file_names(session->command));
+    check_seal_is_kept(&session->library, files);
     if (!session->is_thin)
         return files;
     FOR_EACH (file, files)

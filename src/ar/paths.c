@@ -11,9 +11,12 @@ static const char *folder_of(const char *path) {
 }
 
 const char *canonical_path(const char *path) {
-    char resolved[PATH_MAX];
-    if (realpath(path, resolved))
-        return arena_text(str_of(resolved));
+    char *resolved = realpath(path, NULL);
+    if (resolved) {
+        path = arena_text(str_of(resolved));
+        free(resolved);
+        return path;
+    }
     if (text_equal(path, ".") || text_equal(path, "/") || strlen(path) >= PATH_MAX)
         return path;
     const char *folder = canonical_path(folder_of(path)), *name = base_name(path);

@@ -82,10 +82,10 @@ static bool must_be_written(const Options *options, const Library *library, cons
 
 static bool try_update(const Options *options, Members files) {
     Library library = library_lock(options->archive);
-    if (options->syncs)
-        library_forget_contents(&library);
-    else
+    if (!options->syncs)
         library_read_members(&library);
+    else if (library.file.bytes.size != 0 && !archive_has_magic(library.file.bytes))
+        diag_fatal("%s: not an archive", library.path);
     bool is_thin = will_be_thin(options, &library);
     Edit edit = edit_members(options, &library, is_thin, files);
     // GNU ar gives an archive that starts empty the ordinary magic.
@@ -109,14 +109,30 @@ void update_archive(const Options *options) {
         continue;
 }
 
-void index_archive(const Options *options, const char *path) {
+// False if there is no such file.
+static bool index_archive(const Options *options, const char *path) {
     Library library = library_lock(path);
+    if (library.is_stream)
+        diag_fatal("%s: not a regular file", path);
     if (!library.exists)
-        diag_fatal("%s: %s", path, library.is_stream ? "not a regular file" : "no such file or directory");
+        return false;
     library_read_members(&library);
     if (options->only_touches)
         touch_library(&library);
     else
         save_library(options, &library, library.archive.is_thin, library.members);
     library_unlock(&library);
+    return true;
+}
+
+// A missing archive does not hold up the others.
+void index_archives(const Options *options) {
+    TextList missing = {0};
+    for (size_t i = 0; i < (options->is_ranlib ? options->files.count : 1); i++) {
+        const char *path = options->is_ranlib ? options->files.items[i] : options->archive;
+        if (!index_archive(options, path))
+            PUSH(missing, path);
+    }
+    FOR_EACH (path, missing)
+        diag_error("%s: no such file or directory", *path);
 }

@@ -7,4 +7,4 @@
 void update_archive(const Options *options);
 
 // s, and ranlib.
-void index_archive(const Options *options, const char *path);
+void index_archives(const Options *options);

@@ -150,7 +150,8 @@ Error archive_open(Bytes bytes, Archive *archive) {
 
 Error archive_member_at(const Archive *archive, uint64_t offset, ArchiveMember *member) {
     Error error = read_member(archive, offset, member);
-    return !error && is_gnu_special(member->name) ? corrupt_member(offset, "is a table that belongs at the front") : error;
+    return !error && is_gnu_special(member->name) ? corrupt_member(offset, "is a table that belongs at the front")
+                                                  : error;
 }
 
 Error archive_read_members(const Archive *archive, ArchiveMembers *members) {

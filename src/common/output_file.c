@@ -173,7 +173,8 @@ static bool link_unnamed(const OutputState *state, const char *name) {
         return true;
     if (errno != ENOENT)
         return false;
-    const char *link = arena_format("/proc/self/fd/%d", state->descriptor);
+    char link[32];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", state->descriptor);
     return linkat(AT_FDCWD, link, state->request.folder, name, AT_SYMLINK_FOLLOW) == 0;
 }
 
@@ -214,15 +215,16 @@ static bool rename_temporary(const OutputRequest *request, const char *name) {
     return errno != EEXIST && renameat2(folder, name, folder, request->path, RENAME_NOREPLACE) == 0;
 }
 
-static Error publish_named(OutputState *state) {
+// Renames the temporary, or removes it if that or an earlier step fails.
+static Error settle_temporary(OutputState *state, Error error) {
     sigset_t saved;
     process_defer_signals(&saved);
-    bool done = rename_temporary(&state->request, state->temporary.name);
+    bool done = !error && rename_temporary(&state->request, state->temporary.name);
     if (!done)
         unlink_quietly(state->request.folder, state->temporary.name);
     state->temporary.name = NULL;
     process_allow_signals(&saved);
-    return done ? NULL : system_error();
+    return done || error ? error : system_error();
 }
 
 // NFS reports a failed write only when the file is closed.
@@ -234,7 +236,7 @@ static Error finish_by_closing(OutputState *state, Bytes contents) {
         close_quietly(state->descriptor);
     else if (close(state->descriptor) != 0)
         error = system_error();
-    return error || state->kind == STREAM ? error : publish_named(state);
+    return state->kind == STREAM ? error : settle_temporary(state, error);
 }
 
 static Error finish(OutputState *state, Bytes contents) {
@@ -267,7 +269,12 @@ Error output_file_write(const OutputRequest *request, Bytes contents) {
     OutputState *state = new_state(request);
     bool is_reserved;
     Error error = open_output(state);
-    if (!error && state->replaces_file && (error = reserve(state, contents.size, &is_reserved)))
-        close_quietly(state->descriptor);
-    return error ? error : finish(state, contents);
+    if (error)
+        return error;
+    if (state->replaces_file || contents.size > LARGEST_BUFFERED_FILE)
+        error = reserve(state, contents.size, &is_reserved);
+    if (!error)
+        return finish(state, contents);
+    close_quietly(state->descriptor);
+    return state->kind == NAMED ? settle_temporary(state, error) : error;
 }

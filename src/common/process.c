@@ -94,13 +94,20 @@ bool process_watch_mapping(Bytes mapping, const char *path, const char *cause) {
     return true;
 }
 
+static bool ends_process(int number) {
+    static const int others[] = {SIGCHLD, SIGCONT, SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU, SIGURG, SIGWINCH};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (number == others[i])
+            return false;
+    return true;
+}
+
 static void catch_fatal_signals(void) {
-    static const int numbers[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU};
     struct sigaction action = {.sa_handler = die_by_signal}, old;
     sigfillset(&action.sa_mask);
-    for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        if (sigaction(numbers[i], NULL, &old) == 0 && old.sa_handler == SIG_DFL)
-            sigaction(numbers[i], &action, NULL);
+    for (int number = 1; number <= SIGRTMAX; number++)
+        if (ends_process(number) && sigaction(number, NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+            sigaction(number, &action, NULL);
 }
 
 void process_defer_signals(sigset_t *saved) {
@@ -124,7 +131,15 @@ void process_add_temporary(Temporary *temporary) {
     temporaries = temporary;
 }
 
+// A file that took the number of a closed standard stream would receive its messages.
+static void occupy_standard_descriptors(void) {
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0)
+            (void)!open("/dev/null", O_RDONLY);
+}
+
 void process_start(const char *program) {
+    occupy_standard_descriptors();
     diag_settings.program = program;
     start_time = clock_nanoseconds();
     signal(SIGXFSZ, SIG_IGN);
@@ -158,7 +173,7 @@ static int outlive_parent(void *pipe_ends) {
 static void leave_release_to_child(void) {
     static _Alignas(64) char stack[CHILD_STACK_SIZE];
     static int ends[2];
-    if (pipe2(ends, O_CLOEXEC) == 0 && ends[0] > STDERR_FILENO)
+    if (pipe2(ends, O_CLOEXEC) == 0)
         clone(outlive_parent, stack + sizeof stack, CLONE_VM | SIGCHLD, ends);
 }
 

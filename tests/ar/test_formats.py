@@ -54,6 +54,11 @@ def test_an_archive_keeps_its_format(files, name):
     files.run(files.program(files.main("int b(void);", "return b() != 2;"), "lib.a -fuse-ld=lld"))
 
 
+@pytest.mark.parametrize("name", ["bsd", "darwin", "coff"])
+def test_real_stamps_are_those_of_llvm(files, name):
+    files.same_as(LLVM_AR, f"--format={name} rcSU", FILES, "a.o")
+
+
 def test_a_member_named_like_the_bsd_index(work):
     work.xar("rc lib.a", work.write("__.SYMDEF", "text"))
     assert work.names("lib.a") == ["__.SYMDEF"]

@@ -19,13 +19,14 @@ def test_unique_symbols_and_shared_libraries(work):
     assert ("_ZZ5twiceIiET_S0_E5calls", "x.o") in work.index("lib.a")
 
 
-@pytest.mark.parametrize("compiler, flags", [("gcc", "-flto"), ("gcc", "-flto -ffat-lto-objects -g"), ("clang", "-flto"),
-                                             ("clang", "-flto=thin")])
+@pytest.mark.parametrize("compiler, flags", [("gcc", "-flto"), ("gcc", "-flto -ffat-lto-objects -g"),
+                                             ("clang", "-flto"), ("clang", "-flto=thin")])
 def test_lto_objects_need_no_plugin(work, compiler, flags):
     work = work.using(compiler)
     work.same_as("ar", "rc", work.compile("x.c", ALL_KINDS, "-fcommon", flags), work.compile("y.cc", CXX, flags))
     assert {symbol for symbol, name in work.index("lib.a") if name == "x.o"} == INDEXED
-    work.main("int function_with_a_long_name(void); int needed(void) { return 0; }", "return function_with_a_long_name();")
+    work.main("int function_with_a_long_name(void); int needed(void) { return 0; }",
+              "return function_with_a_long_name();")
     work.run(work.program(flags, "main.o lib.a"))
 
 

@@ -74,12 +74,13 @@ def test_adding_the_members_of_an_archive(abc):
 
 
 def test_listing_of_modes(work):
-    work.write("lib.a", b"!<arch>\n" + b"".join(member("f/", mode=mode, date=LONG_AGO) for mode in (7777, 7000, 100755, 0)))
+    members = [member("f/", mode=mode, date=LONG_AGO) for mode in (7777, 7000, 100755, 0)]
+    work.write("lib.a", b"!<arch>\n" + b"".join(members))
     assert work.xar("tv lib.a") == work.command("ar tv lib.a").stdout
 
 
-@pytest.mark.parametrize("words", ["xranlib lib.a", "xranlib -D lib.a", "xranlib -t lib.a", "xar s lib.a", "xar d lib.a z.o",
-                                   "xar r lib.a"])
+@pytest.mark.parametrize("words", ["xranlib lib.a", "xranlib -D lib.a", "xranlib -t lib.a", "xar s lib.a",
+                                   "xar d lib.a z.o", "xar r lib.a"])
 def test_an_archive_that_is_right_is_only_touched(abc, words):
     abc.xar("qc lib.a a.o b.o")
     os.utime(abc / "lib.a", (LONG_AGO, LONG_AGO))
@@ -96,7 +97,7 @@ def test_ranlib_writes_a_missing_or_stale_index(abc):
     abc.xar("rcS none.a a.o b.o")
     abc.write("stale.a", abc.read("right.a").replace(b"a\0b\0", b"x\0y\0", 1))
     (abc / "x86_64-linux-gnu-ranlib").symlink_to(abc.program_path)
-    abc.command("./x86_64-linux-gnu-ranlib none.a stale.a")
+    assert "gone.a: no such file" in abc.command("./x86_64-linux-gnu-ranlib none.a gone.a stale.a", status=1).stderr
     assert abc.read("none.a") == abc.read("stale.a") == abc.read("right.a")
 
 
@@ -112,6 +113,7 @@ def test_sync_leaves_exactly_the_given_members(abc):
     abc.xar("rcs --sync lib.a c.o a.o")
     abc.command("ar rcs peer.a c.o a.o")
     assert abc.read("lib.a") == abc.read("peer.a")
+    abc.write("lib.a", abc.read("lib.a")[:30])
     abc.xar("rcs --sync lib.a")
     assert abc.read("lib.a") == b"!<arch>\n"
 

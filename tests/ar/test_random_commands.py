@@ -2,7 +2,6 @@
 
 import os
 import random
-import shutil
 import subprocess
 
 import pytest
@@ -57,7 +56,8 @@ class Pair:
 
     def stored(self):
         program, folder = self.sides[0]
-        return subprocess.run([program, "t", self.archive], cwd=folder, capture_output=True, text=True).stdout.splitlines()
+        listing = subprocess.run([program, "t", self.archive], cwd=folder, capture_output=True, text=True)
+        return listing.stdout.splitlines()
 
     def run(self, *words, script=None):
         self.history.append(script or words)
@@ -139,7 +139,6 @@ def test_scripts_match_gnu(work, contents, seed):
 @pytest.mark.parametrize("kind, chosen", [("macho", None), ("coff", None), ("elf", "bsd"), ("elf", "darwin"),
                                           ("elf", "coff"), ("macho", "bsd")])
 def test_other_formats_match_llvm(work, contents, seed, kind, chosen):
-    assert shutil.which(LLVM_AR)
     pair = Pair(work, LLVM_AR, seed, contents[kind][:4] if not chosen else contents[kind])
     options = [f"--format={chosen}"] if chosen else []
     for _ in range(STEPS):

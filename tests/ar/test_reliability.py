@@ -28,7 +28,8 @@ def test_simultaneous_updates_keep_every_member(abc, exists):
     before = set(abc.snapshot())
     # The shells wait for their input to close, so that all start together.
     runs = [subprocess.Popen(["sh", "-c", 'read -r _; exec "$@"', "sh", abc.program_path, "rcv", "lib.a", name],
-                             cwd=abc.folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) for name in names]
+                             cwd=abc.folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+            for name in names]
     for run in runs:
         run.stdin.close()
     assert [(run.stdout.read(), run.wait()) for run in runs] == [(f"a - {name}\n", 0) for name in names]
@@ -46,6 +47,13 @@ def test_links_and_the_mode_are_kept(abc):
     abc.xar("r lib.a b.o")
     assert (abc / "lib.a").is_symlink() and (abc / "lib.a").stat().st_mode & 0o777 == 0o663
     assert (abc.names("real/lib.a"), abc.names("hard.a")) == (["a.o", "b.o"], ["a.o"])
+
+
+def test_a_message_to_a_closed_stream_does_not_reach_the_archive(abc):
+    abc.xar("rc lib.a a.o")
+    before = abc.read("lib.a")
+    abc.command("sh -c '\"$@\" 2>&-' sh", abc.program_path, "m lib.a z.o", status=1)
+    assert abc.read("lib.a") == before
 
 
 def test_the_archive_is_also_an_input(abc):
@@ -108,7 +116,8 @@ class Update:
         return archive, strays
 
 
-@pytest.fixture(params=[(True, 10, True), (False, 10, True), (True, 1 << 20, True), (True, 10, False), (False, 10, False)],
+@pytest.fixture(params=[(True, 10, True), (False, 10, True), (True, 1 << 20, True),
+                        (True, 10, False), (False, 10, False)],
                 ids=["small", "new", "mapped", "no-tmpfile", "new-no-tmpfile"])
 def update(abc, request):
     return Update(abc, *request.param)
@@ -119,13 +128,14 @@ def test_each_failing_system_call(update, error, cause):
     failures = 0
     for name, number in update.calls:
         result = update.run("-o/dev/null", f"-einject={name}:error={error}:when={number}")
-        assert (result.returncode, *update.outcome()) in [(0, update.new, set()), (1, update.old, set())], (name, number)
+        archive, strays = update.outcome()
+        assert (result.returncode, archive) in [(0, update.new), (1, update.old)] and not strays, (name, number)
         assert result.returncode == 0 or cause in result.stderr
         failures += result.returncode
     assert failures != 0
 
 
-@pytest.mark.parametrize("signal", ["INT", "TERM", "KILL"])
+@pytest.mark.parametrize("signal", ["INT", "TERM", "PWR", "KILL"])
 def test_a_signal_at_each_system_call(update, signal):
     for name, number in update.calls:
         result = update.run("-o/dev/null", f"-einject={name}:signal={signal}:when={number}")

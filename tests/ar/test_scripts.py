@@ -17,6 +17,7 @@ def ab(abc):
     "* comment\nCreate lib.a ; another\n  ADDLIB ab.a (b.o, +\r\n a.o)\naddmod \"c.o\"\nsave\nend\nignored",
 ], ids=["clean", "windows", "decorated"])
 def test_merging(ab, script):
+    ab.write("lib.a", "whatever was there")
     ab.xar("-M", input=script)
     ab.command("ar rc peer.a c.o b.o a.o")
     assert ab.read("lib.a") == ab.read("peer.a")

@@ -53,7 +53,8 @@ def seal(work, name, exports, *objects):
 
 
 def check_three_versions(work, linker):
-    libraries = [seal(work, name, name, widget_objects(work, version, name)) for name, version in (("one", 1), ("two", 2))]
+    libraries = [seal(work, name, name, widget_objects(work, version, name))
+                 for version, name in ((1, "one"), (2, "two"))]
     work.main("int one(void), two(void), own(void);", 'printf("%d %d %d", one(), two(), own());')
     assert work.run(work.program("main.o", widget_objects(work, 3, "own"), libraries, linker)) == "7 14 21"
 
@@ -70,7 +71,8 @@ def test_other_machines(work, target):
 
 
 def test_only_the_interface_is_visible(work):
-    objects = widget_objects(work, 1, "one") + [work.compile("unused.c", "int unused = 1;"), work.write("notes", "text")]
+    objects = widget_objects(work, 1, "one")
+    objects += [work.compile("unused.c", "int unused = 1;"), work.write("notes", "text")]
     library = seal(work, "one", 'one; extern "C++" { "fail()"; }', objects)
     assert work.names(library) == [Path(name).name for name in objects]
     assert {name for name in work.indexed(library) if not re.search(r"\.sealed\.\d+$", name)} == {"one", "_Z4failv"}
@@ -101,7 +103,8 @@ def test_versioned_and_linkonce_definitions(work):
         .section .note.GNU-stack,""
     """
     work.compile("one.s", source.format(1, "hidden_entry", "@@V1"))
-    library = seal(work, "one", "one", "one.o", work.compile("user.c", "int named(void); int one(void) { return named(); }"))
+    work.compile("user.c", "int named(void); int one(void) { return named(); }")
+    library = seal(work, "one", "one", "one.o user.o")
     work.main("int one(void), own(void); int named;", "return one() != 1 || own() != 2;")
     work.run(work.program("main.o", work.compile("own.s", source.format(2, "own", "_other@@V1")), library))
 
@@ -118,6 +121,7 @@ def test_a_partial_update_is_refused(abc):
     for key in "rq":
         assert abc.error(key, "libx.a b.o") == (
             "xar: error: libx.a is sealed, so b.o cannot be added by itself; give --exports and all the objects\n")
+    assert "is sealed" in abc.error("-M", input="open libx.a\naddmod c.o\nsave")
     abc.xar("r libx.a odd.txt")
     abc.xar("s libx.a")
 
@@ -130,7 +134,8 @@ def test_a_partial_update_is_refused(abc):
 ])
 def test_members_that_cannot_be_rewritten(abc, flags, cause):
     abc.command(flags, "-c a.c")
-    assert abc.error("rcs lib.a a.o --exports", abc.write("map", "{ local: *; };")) == f"xar: error: cannot seal a.o: {cause}\n"
+    abc.write("map", "{ local: *; };")
+    assert abc.error("rcs --exports=map lib.a a.o") == f"xar: error: cannot seal a.o: {cause}\n"
 
 
 def test_mistakes_in_the_script(abc):
@@ -151,10 +156,11 @@ def test_two_different_zlibs_in_one_program(work, linker):
         #include <string.h>
         #include <zlib.h>
         const char *NAME(void) {
-            unsigned char packed[99], plain[99];
+            unsigned char packed[99], plain[99] = "";
             uLongf packed_size = sizeof packed, size = sizeof plain;
             compress(packed, &packed_size, (const Bytef *)"round trip", 11);
-            return uncompress(plain, &size, packed, packed_size) || strcmp((char *)plain, "round trip") ? "" : zError(-4);
+            uncompress(plain, &size, packed, packed_size);
+            return strcmp((char *)plain, "round trip") ? "" : zError(Z_MEM_ERROR);
         }
     """
     one = seal(work, "one", "one", work.compile("one.c", source, "-DNAME=one"), members)

@@ -49,8 +49,8 @@ Defined more than once: 1
 def test_json(library):
     report = json.loads(library.xar("--symbols --json lib.a"))
     assert (report["version"], report["archive"]) == (1, "lib.a")
-    assert report["members"][1] == {"name": "y.o", "needs": [{"name": "outside", "kind": "strong"}],
-                                    "defines": [{"name": name, "kind": "strong"} for name in ("twice", "either", "inside")]}
+    symbols = [{"name": name, "kind": "strong"} for name in ("twice", "either", "inside", "outside")]
+    assert report["members"][1] == {"name": "y.o", "defines": symbols[:3], "needs": symbols[3:]}
     assert report["undefined"] == [{"name": "optional", "kind": "weak", "members": ["x.o"]},
                                    {"name": "outside", "kind": "strong", "members": ["x.o", "y.o"]}]
     assert report["duplicates"] == [{"name": "twice", "members": ["x.o", "y.o"]}]

@@ -138,9 +138,19 @@ void seal_members(const char *script_path, bool strips_debug, Members members) {
     rewrite_members(members, "seal", seal_object, &seal);
 }
 
+// Dots are rare in an index, so this is several times faster than memmem.
+static bool has_seal_mark(Bytes index) {
+    for (const uint8_t *dot; index.size != 0 && (dot = memchr(index.data, '.', index.size));) {
+        size_t left = index.size - (size_t)(dot - index.data);
+        if (bytes_start_with((Bytes){dot, left}, STR(SEAL_MARK)))
+            return true;
+        index = (Bytes){dot + 1, left - 1};
+    }
+    return false;
+}
+
 void check_seal_is_kept(const Library *library, Members files) {
-    Bytes index = library->archive.index;
-    if (index.size == 0 || !memmem(index.data, index.size, SEAL_MARK, strlen(SEAL_MARK)))
+    if (!has_seal_mark(library->archive.index))
         return;
     FOR_EACH (file, files)
         if (object_family(*file) != FAMILY_NONE)

@@ -5,6 +5,8 @@
 #include "index.h"
 #include "text_map.h"
 
+#include <sys/stat.h>
+
 enum { NAME_FIELD_SIZE = sizeof((ArchiveHeader *)0)->name };
 
 static const char padding[] = "\n\n\n\n\n\n\n";
@@ -56,6 +58,16 @@ static char *put_name(Body *body, const Member *member, char *field) {
     return put_decimal(field + 1, add_long_name(body, member->name));
 }
 
+// llvm-ar stores no file type, and resets the stamps of old members too.
+static Stamp stamp_of(const ArchivePlan *plan, const Member *member) {
+    if (!plan->follows_llvm)
+        return member->stamp;
+    if (!plan->uses_real_stamps)
+        return deterministic_stamp();
+    return make_stamp(STAMP_NUMBER(member, date, 10), (unsigned)STAMP_NUMBER(member, user, 10),
+                      (unsigned)STAMP_NUMBER(member, group, 10), STAMP_NUMBER(member, mode, 8) & ALLPERMS);
+}
+
 static void add_gnu_header(Body *body, const Member *member) {
     char field[64];
     size_t size = (size_t)((body->plan->is_thin ? put_link : put_name)(body, member, field) - field);
@@ -66,9 +78,7 @@ static void add_gnu_header(Body *body, const Member *member) {
         size = NAME_FIELD_SIZE;
         field[size - 1] = '/';
     }
-    bool keeps_stamp = body->plan->uses_real_stamps || !body->plan->follows_llvm;
-    add_header(&body->members, (Str){field, size}, keeps_stamp ? member->stamp : deterministic_stamp(),
-               member->contents.size);
+    add_header(&body->members, (Str){field, size}, stamp_of(body->plan, member), member->contents.size);
 }
 
 static void mark_namesakes(Body *body) {
@@ -80,10 +90,8 @@ static void mark_namesakes(Body *body) {
 
 // Apple's debugger tells members of one name apart by their dates, so in place of zero those count from 1.
 static Stamp bsd_stamp(Body *body, const Member *member) {
-    if (body->plan->uses_real_stamps)
-        return member->stamp;
     uint32_t *date = text_map_entry(&body->seen, str_of(member->name));
-    return *date != 0 ? make_stamp((*date)++, 0, 0, 0644) : deterministic_stamp();
+    return *date != 0 ? make_stamp((*date)++, 0, 0, 0644) : stamp_of(body->plan, member);
 }
 
 static void add_member(Body *body, const Member *member) {
@@ -112,7 +120,7 @@ static void append_layout(Layout *layout, const Layout *part) {
 
 Layout lay_out_archive(const ArchivePlan *plan) {
     Body body = {.plan = plan};
-    if (plan->format.dialect == ARCHIVE_DARWIN)
+    if (plan->format.dialect == ARCHIVE_DARWIN && !plan->uses_real_stamps)
         mark_namesakes(&body);
     uint64_t *offsets = NEW_ARRAY(uint64_t, plan->members.count);
     for (size_t i = 0; i < plan->members.count; i++) {
