@@ -14,7 +14,6 @@ add_compile_options(-fno-strict-aliasing -Wall -Wextra -Wshadow -Wformat=2 -Wstr
                     -Wundef -Wvla -Wwrite-strings -Wimplicit-fallthrough -Wno-missing-field-initializers)
 
 find_package(Threads REQUIRED)
-include(GNUInstallDirs)
 
 # Every shared library costs each run its load time, so all but libc are linked statically.
 file(GLOB common_sources CONFIGURE_DEPENDS src/common/*.c)
@@ -31,13 +30,11 @@ function(add_program name folder)
   target_link_libraries(${name}_parts PUBLIC common ${ARGN})
   add_executable(${name} ${folder}/main.c)
   target_link_libraries(${name} PRIVATE ${name}_parts)
-  install(TARGETS ${name})
 endfunction()
 
 add_program(solink src/solink)
 add_program(xar src/ar)
-add_custom_command(TARGET xar POST_BUILD COMMAND ${CMAKE_COMMAND} -E create_symlink xar $<TARGET_FILE_DIR:xar>/xranlib)
-install(PROGRAMS $<TARGET_FILE_DIR:xar>/xranlib TYPE BIN)
+include(cmake/install.cmake)
 
 option(SOLINK_UNIT_TESTS "Build the unit tests, which need cmocka" OFF)
 if(SOLINK_UNIT_TESTS)

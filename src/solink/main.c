@@ -1,7 +1,9 @@
 #include "link.h"
 #include "process.h"
+#include "run.h"
 
 int main(int argc, char **argv) {
+    run_command_if_asked(argc, argv);
     process_start("solink");
     Options *options = options_parse((const char *const *)argv, (size_t)argc);
     link_run(options);

@@ -29,6 +29,7 @@ static void print_table(OptionTable table, const char *prefix) {
 
 void print_help(void) {
     puts("Usage: solink [OPTION | FILE | @FILE]...\n"
+         "   or: solink --run COMMAND...\n"
          "Links ELF objects, archives and shared libraries. @FILE stands for the words in FILE.\n"
          "A long option takes one dash or two (two if it starts with l or o), and its argument after = or a space.");
     print_table(option_table(), "");

@@ -245,6 +245,8 @@ static Error apply_printing_action(Settings *settings, Action action) {
     case ACTION_HELP:
         print_help();
         process_finish(false);
+    case ACTION_RUN:
+        return "--run must be the first argument, as in: solink --run make";
     case ACTION_PRINT_SYSROOT:
         if (options->inputs.sysroot)
             puts(options->inputs.sysroot);

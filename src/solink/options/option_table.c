@@ -200,6 +200,7 @@ static const OptionRow rows[] = {
     {OTHER, "--no-threads", SET(threads, 1), "Use one thread"},
     {OTHER, "--fork", SET(options.no_fork, false), "Leave the release of memory to a child process (default)"},
     {OTHER, "--no-fork", SET(options.no_fork, true), "Do everything in one process"},
+    {OTHER, "--run COMMAND...", DO(RUN), "Run a build with xar and solink in place of ar and ld"},
     {GNU, "--help, --target-help", DO(HELP), "Print this text and exit"},
     {GNU, "--version", DO_WITH(VERSION, VERSION_AND_EXIT), "Print the version and exit"},
     {GNU, "-v", DO_WITH(VERSION, VERSION_AND_LINK), "Print the version, and link if there are inputs"},

@@ -60,6 +60,7 @@ typedef enum {
     ACTION_PRINT_SYSROOT,
     ACTION_PUSH_STATE,
     ACTION_RETAIN_SYMBOLS,
+    ACTION_RUN,
     ACTION_RUN_PATH_DIRECTORY,
     ACTION_SECTION_START, // -Ttext and the like take the section from their own name
     ACTION_START_GROUP,
