@@ -16,7 +16,7 @@ add_compile_options(-fno-strict-aliasing -Wall -Wextra -Wshadow -Wformat=2 -Wstr
 find_package(Threads REQUIRED)
 
 # Every shared library costs each run its load time, so all but libc are linked statically.
-file(GLOB common_sources CONFIGURE_DEPENDS src/common/*.c)
+file(GLOB_RECURSE common_sources CONFIGURE_DEPENDS src/common/*.c)
 add_library(common STATIC ${common_sources})
 target_include_directories(common PUBLIC include)
 target_link_libraries(common PUBLIC Threads::Threads -l:libstdc++.a)

@@ -1,8 +1,8 @@
 // A member of an archive, or a file about to become one. Failures here are reported with diag_error.
 #pragma once
 
+#include "object_symbols.h"
 #include "options.h"
-#include "symbols/symbols.h"
 
 // What a header records beside the name and the size, as text.
 typedef struct {

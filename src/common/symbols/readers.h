@@ -2,14 +2,13 @@
 #pragma once
 
 #include "elf_reader.h"
-#include "symbols.h"
+#include "object_symbols.h"
 
 Error read_elf_symbols(Bytes bytes, ObjectSymbols *symbols);
 
 // Sets is_lto if the file holds GCC's intermediate code, and otherwise does nothing.
 Error read_gcc_lto_symbols(const ElfFile *file, ObjectSymbols *symbols);
 
-bool is_bitcode(Bytes bytes);
 Error read_bitcode_symbols(Bytes bytes, ObjectSymbols *symbols);
 
 bool is_macho(Bytes bytes);
@@ -20,7 +19,7 @@ Error read_coff_symbols(Bytes bytes, ObjectSymbols *symbols);
 
 static inline void add_symbol(ObjectSymbols *symbols, Str name, SymbolKind kind) {
     if (is_definition(kind) || symbols->wants_undefined)
-        PUSH(symbols->list, (Symbol){name, kind});
+        PUSH(symbols->list, (ObjectSymbol){name, kind});
 }
 
 static inline SymbolKind symbol_kind(bool is_defined, bool is_weak) {
