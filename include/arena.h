@@ -15,5 +15,6 @@ void *arena_alloc(size_t count, size_t size) __attribute__((malloc, returns_nonn
 void *arena_copy(const void *data, size_t size, size_t new_size);
 
 char *arena_text(Str text);
+char *arena_join(const char *const *texts, size_t count, const char *separator);
 char *arena_format(const char *format, ...) PRINTF_LIKE(1, 2);
 char *arena_vformat(const char *format, va_list arguments) PRINTF_LIKE(1, 0);

@@ -41,6 +41,12 @@ static inline bool str_equal(Str a, Str b) {
     return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
 }
 
+// The order of strcmp.
+static inline int str_compare(Str a, Str b) {
+    int order = memcmp(a.data, b.data, a.size < b.size ? a.size : b.size);
+    return order != 0 ? order : (a.size > b.size) - (a.size < b.size);
+}
+
 static inline bool text_equal(const char *a, const char *b) {
     return strcmp(a, b) == 0;
 }

@@ -6,10 +6,16 @@
 
 #include "base.h"
 
+// Starts a line of a message that says what to do.
+#define DIAG_FIX "\n  fix: "
+
+typedef enum { COLOUR_ON_TERMINAL, COLOUR_NEVER, COLOUR_ALWAYS } ColourRule;
+
 typedef struct {
     const char *program;
     bool warnings_are_errors;
     bool hide_warnings;
+    ColourRule colour;
     unsigned error_limit; // errors past this many are counted but not shown; 0 shows all
 } DiagSettings;
 

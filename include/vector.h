@@ -25,6 +25,10 @@ void *vector_grow(const void *items, size_t *capacity, size_t item_size);
         (vector).count++;                                                                                          \
     } while (0)
 
+// qsort, which must not be given the NULL of an empty vector. The caller includes <stdlib.h>.
+#define SORT(vector, compare) \
+    ((vector).count > 1 ? qsort((vector).items, (vector).count, sizeof(*(vector).items), compare) : (void)0)
+
 // Points `item` at each element of anything that has `items` and `count`. The vector must not grow meanwhile.
 #define FOR_EACH(item, vector) \
     for (__typeof__(&*(vector).items) item = (vector).items; item && item != (vector).items + (vector).count; item++)

@@ -26,9 +26,7 @@ static const char *const kind_names[] = {
 };
 
 static int compare_names(const void *left, const void *right) {
-    Str a = ((const Name *)left)->name, b = ((const Name *)right)->name;
-    int order = memcmp(a.data, b.data, min_u64(a.size, b.size));
-    return order != 0 ? order : (a.size > b.size) - (a.size < b.size);
+    return str_compare(((const Name *)left)->name, ((const Name *)right)->name);
 }
 
 static Names sorted(Names names) {

@@ -97,6 +97,16 @@ char *arena_text(Str text) {
     return arena_copy(text.data, text.size, text.size + 1);
 }
 
+char *arena_join(const char *const *texts, size_t count, const char *separator) {
+    size_t size = 1;
+    for (size_t i = 0; i < count; i++)
+        size += strlen(separator) + strlen(texts[i]);
+    char *joined = NEW_ARRAY(char, size), *end = joined;
+    for (size_t i = 0; i < count; i++)
+        end = stpcpy(stpcpy(end, i == 0 ? "" : separator), texts[i]);
+    return joined;
+}
+
 char *arena_vformat(const char *format, va_list arguments) {
     va_list again;
     va_copy(again, arguments);

@@ -23,10 +23,36 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static VECTOR(Message) held;
 static size_t error_count;
 
+#define BOLD "\033[1m"
+#define RED "\033[1;31m"
+#define GREEN "\033[1;32m"
+#define MAGENTA "\033[1;35m"
+#define PLAIN "\033[0m"
+
+static bool uses_colour(void) {
+    if (diag_settings.colour != COLOUR_ON_TERMINAL)
+        return diag_settings.colour == COLOUR_ALWAYS;
+    const char *terminal = getenv("TERM"), *refusal = getenv("NO_COLOR");
+    return !(refusal && *refusal) && terminal && !text_equal(terminal, "dumb") && isatty(STDERR_FILENO);
+}
+
+// The first line is bold, and the label of each fix stands out.
+static void print_in_colour(Severity severity, const char *text) {
+    static const char *const labels[] = {[WARNING] = MAGENTA "warning: " PLAIN, [ERROR] = RED "error: " PLAIN};
+    const char *rest = strchrnul(text, '\n');
+    fprintf(stderr, "%s: %s" BOLD "%.*s" PLAIN, diag_settings.program, labels[severity], (int)(rest - text), text);
+    for (const char *fix; (fix = strstr(rest, DIAG_FIX)); rest = fix + strlen(DIAG_FIX))
+        fprintf(stderr, "%.*s" GREEN DIAG_FIX PLAIN, (int)(fix - rest), rest);
+    fprintf(stderr, "%s\n", rest);
+}
+
 static void print(Severity severity, const char *text) {
     static const char *const labels[] = {[NOTE] = "", [WARNING] = "warning: ", [ERROR] = "error: "};
     fflush(stdout);
-    fprintf(stderr, "%s: %s%s\n", diag_settings.program, labels[severity], text);
+    if (severity != NOTE && uses_colour())
+        print_in_colour(severity, text);
+    else
+        fprintf(stderr, "%s: %s%s\n", diag_settings.program, labels[severity], text);
 }
 
 static bool is_past_limit(void) {

@@ -1,5 +1,7 @@
 #include "options/option_table.h"
 
+#include "diag.h"
+
 #include <elf.h>
 
 // clang-format off
@@ -184,6 +186,8 @@ static const OptionRow rows[] = {
     {GNU, "--fatal-warnings", SET(fatal_warnings, true), "Make warnings errors"},
     {GNU, "--no-fatal-warnings", SET(fatal_warnings, false), "Let the link succeed despite warnings (default)"},
     {GNU, "-w, --no-warnings", SET(no_warnings, true), "Show no warnings"},
+    {OTHER, "--color-diagnostics[=auto|never|always]", CHOOSE(colour, COLOUR_ON_TERMINAL), "When messages are in colour (default: on a terminal)"},
+    {OTHER, "--no-color-diagnostics", SET(colour, COLOUR_NEVER), "Never use colour"},
     {OTHER, "--error-limit COUNT", NUMBER(error_limit), "Show at most this many errors; 0 shows all"},
     {GNU, "--warn-common", SET(options.report.warn_common, true), "Warn when a common symbol meets another definition"},
     {OTHER, "--no-warn-common", SET(options.report.warn_common, false), "Do not warn of common symbols (default)"},
@@ -193,6 +197,10 @@ static const OptionRow rows[] = {
     {GNU, "--warn-textrel, --warn-shared-textrel", SET(options.report.warn_text_relocations, ON),
      "Warn of relocations in read-only sections"},
     {OTHER, "--time-phases, --perf", SET(options.report.time_phases, true), "Print the time that each phase takes"},
+
+    HEADING("Library tools"),
+    {OTHER, "--interface FILE", TEXT(options.report.interface), "Write the soname, needs and exports, if they changed"},
+    {OTHER, "--check-interface FILE", TEXT(options.report.checked_interface), "Fail if the output breaks the interface in FILE"},
 
     HEADING("Running"),
     {OTHER, "--threads[=COUNT]", NUMBER(threads), "Use this many threads (default: one for each core)"},
@@ -225,7 +233,7 @@ static const OptionRow rows[] = {
     IGNORED(GNU, "--warn-constructors, --warn-section-align, --warn-rwx-segments, --no-warn-rwx-segments"),
     IGNORED(OTHER, "--apply-dynamic-relocs, --rosegment, --no-fix-cortex-a53-835769, --no-execute-only"),
     IGNORED(OTHER, "--call-graph-profile-sort[=METHOD], --no-call-graph-profile-sort"),
-    IGNORED(OTHER, "--color-diagnostics[=WHEN], --no-color-diagnostics, --vs-diagnostics"),
+    IGNORED(OTHER, "--vs-diagnostics"),
     IGNORED(OTHER, "--detach, --no-detach, --quick-exit, --no-quick-exit"),
     IGNORED(OTHER, "--enable-linker-version, --disable-linker-version, --no-dependent-libraries"),
     IGNORED(OTHER, "--gdb-index, --no-gdb-index, --debug-names, --no-debug-names"),

@@ -17,7 +17,7 @@ typedef struct {
     bool only_warn_undefined;
     bool fatal_warnings, no_warnings;
     bool printed_version;
-    unsigned hash_styles, compression, threads, error_limit;
+    unsigned hash_styles, compression, threads, error_limit, colour;
     unsigned ignored_choice;
 } Settings;
 

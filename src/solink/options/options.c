@@ -44,6 +44,7 @@ static Settings *default_settings(void) {
     settings->options.layout.relro = true;
     settings->hash_styles = HASH_SYSV | HASH_GNU;
     settings->error_limit = diag_settings.error_limit;
+    settings->colour = diag_settings.colour;
     return settings;
 }
 
@@ -192,6 +193,7 @@ static void configure_process(const Settings *settings) {
     diag_settings.warnings_are_errors |= settings->fatal_warnings;
     diag_settings.hide_warnings |= settings->no_warnings;
     diag_settings.error_limit = settings->error_limit;
+    diag_settings.colour = settings->colour;
 }
 
 Error options_read(const char *const *arguments, size_t count, Options **options) {

@@ -153,6 +153,7 @@ typedef struct {
 typedef struct {
     const char *map; // "-" for standard output
     const char *dependency_file;
+    const char *interface, *checked_interface;
     TextList traced_symbols;
     unsigned trace; // how many times -t was given
     bool cross_reference;

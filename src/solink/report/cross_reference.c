@@ -65,8 +65,7 @@ void write_cross_reference(const Link *link, Document *document) {
         if (library->state == LIBRARY_NEEDED)
             add_mentions(&table, row_of, library->unit);
     parallel_for(divide_up(table.rows.count, ROWS_PER_TASK), name_task, &table);
-    if (table.rows.count > 1)
-        qsort(table.rows.items, table.rows.count, sizeof(Row), compare_rows);
+    SORT(table.rows, compare_rows);
 
     FILE *out = document_add_part(document);
     fprintf(out, "\nCross Reference Table\n\n%-*sFile\n", FILE_COLUMN, "Symbol");

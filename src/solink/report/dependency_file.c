@@ -36,6 +36,8 @@ static TextList list_prerequisites(const Link *link) {
         add(&list, *path);
     FOR_EACH (path, link->options->inputs.read_files)
         add(&list, *path);
+    if (link->options->report.checked_interface)
+        add(&list, link->options->report.checked_interface);
     FOR_EACH (object, link->resolution->objects)
         if (object->unit->thin_path)
             add(&list, object->unit->thin_path);

@@ -3,6 +3,7 @@
 #include "diag.h"
 #include "report/cross_reference.h"
 #include "report/dependency_file.h"
+#include "report/interface/interface.h"
 #include "report/map.h"
 #include "report/timing.h"
 
@@ -23,9 +24,28 @@ static void stage(StagedReports *reports, const char *path, const Document *docu
     PUSH(*reports, report);
 }
 
+// A file that says the same keeps its date, so that a build need not relink what depends on it.
+static void stage_interface(StagedReports *reports, const char *path, const Interface *interface) {
+    struct stat status;
+    Interface old;
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && !interface_read(path, &old) &&
+        interfaces_equal(&old, interface))
+        return;
+    Document document = {0};
+    interface_write(interface, &document);
+    stage(reports, path, &document);
+}
+
 StagedReports stage_reports(const Link *link) {
     const ReportOptions *options = &link->options->report;
     StagedReports reports = {0};
+    if (options->interface || options->checked_interface) {
+        Interface interface = interface_of_link(link);
+        if (options->checked_interface)
+            interface_check(link, &interface, options->checked_interface);
+        if (options->interface)
+            stage_interface(&reports, options->interface, &interface);
+    }
     if (options->map || options->cross_reference) {
         Document map = {0};
         if (options->map)
