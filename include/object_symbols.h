@@ -14,7 +14,7 @@ typedef enum {
 typedef struct {
     Str name;
     SymbolKind kind;
-} ObjectSymbol;
+} ListedSymbol;
 
 // It decides the format of a new archive. Bitcode belongs to the family of its target.
 typedef enum { FAMILY_NONE, FAMILY_ELF, FAMILY_MACHO, FAMILY_COFF } ObjectFamily;
@@ -24,7 +24,7 @@ typedef struct {
     const char *unreadable;    // what the file is, if it may hold symbols that no reader here can list
     bool is_lto;               // the code is, or is also, in a compiler's intermediate form
     bool wants_undefined;      // set by the caller; without it, only definitions are listed
-    VECTOR(ObjectSymbol) list; // in the file's order
+    VECTOR(ListedSymbol) list; // in the file's order
 } ObjectSymbols;
 
 // `symbols` starts zeroed, but for wants_undefined. The cause does not name the file.

@@ -26,7 +26,7 @@ Error read_elf_symbols(Bytes bytes, ObjectSymbols *symbols) {
         return error;
 
     symbols->list.capacity = table.count - table.first_global;
-    symbols->list.items = NEW_ARRAY(ObjectSymbol, symbols->list.capacity);
+    symbols->list.items = NEW_ARRAY(ListedSymbol, symbols->list.capacity);
     for (uint32_t i = table.first_global; i < table.count; i++) {
         const ElfSymbol *symbol = &table.items[i];
         if (elf_symbol_binding(symbol) == STB_LOCAL || (symbol->section == SHN_UNDEF && !symbols->wants_undefined))

@@ -17,7 +17,7 @@ static Error read_table(Bytes table, ObjectSymbols *symbols) {
         offset += name.size + key.size + 2;
         if (!range_fits(offset, ENTRY_TAIL_SIZE, table.size) || table.data[offset] >= COUNT_OF(kinds))
             return corrupt;
-        PUSH(symbols->list, (ObjectSymbol){name, kinds[table.data[offset]]});
+        PUSH(symbols->list, (ListedSymbol){name, kinds[table.data[offset]]});
     }
     return NULL;
 }

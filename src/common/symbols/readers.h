@@ -19,7 +19,7 @@ Error read_coff_symbols(Bytes bytes, ObjectSymbols *symbols);
 
 static inline void add_symbol(ObjectSymbols *symbols, Str name, SymbolKind kind) {
     if (is_definition(kind) || symbols->wants_undefined)
-        PUSH(symbols->list, (ObjectSymbol){name, kind});
+        PUSH(symbols->list, (ListedSymbol){name, kind});
 }
 
 static inline SymbolKind symbol_kind(bool is_defined, bool is_weak) {
