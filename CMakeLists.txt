@@ -19,6 +19,9 @@ find_package(Threads REQUIRED)
 file(GLOB_RECURSE common_sources CONFIGURE_DEPENDS src/common/*.c)
 add_library(common STATIC ${common_sources})
 target_include_directories(common PUBLIC include)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_source_files_properties(src/common/hash_avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)
+endif()
 target_link_libraries(common PUBLIC Threads::Threads -l:libstdc++.a)
 
 # Each program is a library and a main.c, so that unit tests and fuzzers can call its parts.

@@ -15,6 +15,7 @@
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
+#define CACHE_LINE 64
 
 // NULL on success; otherwise the cause, in lower case and without a final full stop.
 typedef const char *Error;
@@ -98,6 +99,14 @@ static inline bool is_power_of_two(uint64_t value) {
 // The least n for which 2^n >= value.
 static inline unsigned log2_up(uint64_t value) {
     return value <= 1 ? 0 : 64 - (unsigned)__builtin_clzll(value - 1);
+}
+
+// Starts to bring a range into the cache. One miss at a time is the usual cost of a link, and many overlap well.
+static ALWAYS_INLINE void prefetch_range(const void *start, size_t size) {
+    for (size_t at = 0; at < size; at += CACHE_LINE)
+        __builtin_prefetch((const char *)start + at);
+    if (size != 0)
+        __builtin_prefetch((const char *)start + size - 1);
 }
 
 // Little-endian loads and stores at any address.

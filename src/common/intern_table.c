@@ -80,6 +80,7 @@ void intern_batch(InternTable *table, const Str *strings, size_t count, uint32_t
         Str known = table->strings[numbers[i]];
         if (known.data) {
             __builtin_prefetch(known.data);
+            __builtin_prefetch(known.data + known.size / 2);
             __builtin_prefetch(known.data + known.size);
         }
     }

@@ -96,6 +96,7 @@ static void map_output(OutputFile *file) {
         return;
     }
     madvise(data, file->size, MADV_HUGEPAGE);
+    madvise(data, file->size, MADV_RANDOM); // or each fault also clears the next page, which another thread will fill
     file->data = data;
     file->state->is_mapped = true;
 }

@@ -6,14 +6,9 @@
 
 #define PARALLEL_ENTRY_COUNT 16384
 
-static Unit *new_member(const char *path, const ArchiveMember *member, Error error) {
-    Unit *unit = NEW(Unit);
-    *unit = (Unit){.kind = UNIT_OBJECT, .path = path, .error = error};
-    if (!error) {
-        unit->member = member->name;
-        unit->bytes = member->contents;
-    }
-    return unit;
+static Unit *new_member(Unit model) {
+    model.kind = UNIT_OBJECT;
+    return arena_copy(&model, sizeof model, sizeof model);
 }
 
 Error archive_list_members(const char *path, const Archive *archive, Units *members) {
@@ -21,17 +16,14 @@ Error archive_list_members(const char *path, const Archive *archive, Units *memb
     Error error = archive_read_members(archive, &listed);
     FOR_EACH (member, listed)
         if (!str_equal(member->name, STR("__.LIBDEP")))
-            PUSH(*members, new_member(path, member, NULL));
+            PUSH(*members, new_member((Unit){.path = path, .member = member->name, .bytes = member->contents}));
     return error;
 }
 
 Unit *archive_member(LazyArchive *archive, uint32_t member) {
     LazyMember *lazy = &archive->members.items[member];
-    if (!lazy->unit) {
-        ArchiveMember header;
-        Error error = archive_member_at(&archive->archive, lazy->offset, &header);
-        lazy->unit = new_member(archive->path, &header, error);
-    }
+    if (!lazy->unit)
+        lazy->unit = new_member((Unit){.path = archive->path, .archive = &archive->archive, .offset = lazy->offset});
     return lazy->unit;
 }
 

@@ -30,7 +30,7 @@ typedef VECTOR(LazyArchive *) LazyArchives;
 // Every member that may be an object, in order.
 Error archive_list_members(const char *path, const Archive *archive, Units *members);
 
-// A member's header is read at the first call; a fault in it becomes the unit's error.
+// The unit is made at the first call, and nothing of it is read yet.
 Unit *archive_member(LazyArchive *archive, uint32_t member);
 
 // Completes `entries` of each archive, in parallel. Where there is no index, the members' own symbols make one.

@@ -1,6 +1,5 @@
 #include "input/unit.h"
 
-#include "archive_reader.h"
 #include "input/library.h"
 #include "input/object.h"
 #include "input_file.h"
@@ -28,8 +27,20 @@ static Error open_thin_member(Unit *unit) {
     return NULL;
 }
 
+static Error find_contents(Unit *unit) {
+    if (unit->archive) {
+        ArchiveMember header;
+        Error error = archive_member_at(unit->archive, unit->offset, &header);
+        if (error)
+            return error;
+        unit->member = header.name;
+        unit->bytes = header.contents;
+    }
+    return unit->bytes.data ? NULL : open_thin_member(unit);
+}
+
 static Error parse(Unit *unit, const Target *target) {
-    Error error = unit->bytes.data ? NULL : open_thin_member(unit);
+    Error error = find_contents(unit);
     if (!error)
         error = elf_open(unit->bytes, &unit->elf);
     if (!error)

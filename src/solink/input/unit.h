@@ -5,6 +5,7 @@
 #pragma once
 
 #include "arch/target.h"
+#include "archive_reader.h"
 #include "elf_reader.h"
 #include "intern_table.h"
 
@@ -53,9 +54,11 @@ typedef struct {
 
 typedef struct Unit {
     UnitKind kind;
-    const char *path;      // of the file, or of the archive
-    Str member;            // empty unless it is in an archive
-    Bytes bytes;           // no data yet for a member of a thin archive
+    const char *path;       // of the file, or of the archive
+    Str member;             // empty unless it is in an archive
+    Bytes bytes;            // no data yet for a member of a thin archive
+    const Archive *archive; // if set, unit_parse has yet to read `member` and `bytes` from the header at `offset`
+    uint64_t offset;
     const char *thin_path; // the file that such a member was read from
     bool is_queued, is_parsed, is_interned;
     Error error;

@@ -17,7 +17,7 @@ bool build_id_hashes_contents(const Options *options) {
 
 void build_id_hash_piece(const Options *options, Bytes piece, Digest *digest) {
     (void)options;
-    XXH128_hash_t hash = XXH3_128bits(piece.data, piece.size);
+    XXH128_hash_t hash = hash_bulk(piece);
     memcpy(digest->bytes, &hash, sizeof hash);
 }
 

@@ -40,12 +40,18 @@ static ALWAYS_INLINE bool patch_has_room(const Patch *patch, const ElfRela *relo
 }
 
 // False, with the error reported, if the relocation is corrupt.
+static ALWAYS_INLINE bool patch_check(const Patch *patch, const ElfRela *relocation) {
+    if (LIKELY(relocation->type < patch->type_count && relocation->symbol < patch->symbol_count &&
+               patch_has_room(patch, relocation, 0, patch->types[relocation->type].size)))
+        return true;
+    report_corrupt_relocation(patch->link, patch->section, relocation);
+    return false;
+}
+
+// Likewise.
 static ALWAYS_INLINE bool patch_operands(const Patch *patch, const ElfRela *relocation, Operands *operands) {
-    if (UNLIKELY(relocation->type >= patch->type_count || relocation->symbol >= patch->symbol_count ||
-                 !patch_has_room(patch, relocation, 0, patch->types[relocation->type].size))) {
-        report_corrupt_relocation(patch->link, patch->section, relocation);
+    if (!patch_check(patch, relocation))
         return false;
-    }
     uint32_t id = patch->ids[relocation->symbol];
     const Place *place = &patch->places[id];
     uint64_t offset = relocation->offset - patch->begin, value = place->address + (uint64_t)relocation->addend;

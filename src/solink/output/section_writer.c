@@ -1,9 +1,9 @@
 #include "output/section_writer.h"
 
-#include "output/patch.h"
+#include "output/unloaded.h"
 #include "scan/frames.h"
 
-enum { PREFETCH_DISTANCE = 4, CIE_POINTER_OFFSET = 4 };
+enum { PREFETCH_DISTANCE = 3, PREFETCH_SIZE = 512, CIE_POINTER_OFFSET = 4 };
 
 uint64_t patch_symbol_size(const Patch *patch, const Operands *operands) {
     const Resolution *resolution = patch->link->resolution;
@@ -12,44 +12,6 @@ uint64_t patch_symbol_size(const Patch *patch, const Operands *operands) {
     if (binding->name != 0 && symbol->rank == RANK_LIBRARY)
         return defining_unit(resolution, symbol)->symbols.items[symbol->definition.index].size;
     return entry_symbol(resolution, binding->entry)->size;
-}
-
-// What debug information says of discarded code. In these two lists a pair of zeros would be the end.
-static uint64_t tombstone(const Link *link, const InputSection *section) {
-    const char *name = link->layout->outputs[section->output].name;
-    return text_equal(name, ".debug_ranges") || text_equal(name, ".debug_loc");
-}
-
-// Nearly all of a debug link's relocations are plain 32- and 64-bit values, which need no target.
-static void relocate_unloaded(const Patch *shared) {
-    const Patch patch = *shared;
-    const uint64_t dead = tombstone(patch.link, patch.section);
-    for (const ElfRela *relocation = patch.relocations, *end = relocation + patch.count; relocation != end;
-         relocation++) {
-        Operands operands;
-        if (!patch_operands(&patch, relocation, &operands))
-            return;
-        const RelocationType *type = &patch.types[relocation->type];
-        if (UNLIKELY(type->use == USE_TLS_MODULE_OFFSET && type->is_data)) {
-            operands.value = patch_module_offset(shared, &operands);
-        } else if (UNLIKELY(!type->is_data || (type->use != USE_WORD && type->use != USE_ABSOLUTE) || type->size < 4)) {
-            Patch single = *shared;
-            single.relocations = relocation;
-            single.count = 1;
-            if (type->is_data && (type->use == USE_NOTHING || type->use == USE_RELATIVE || type->use == USE_ABSOLUTE))
-                patch.link->target->relocate(&single);
-            else if (type->use != USE_NOTHING)
-                report_unsupported(patch.link, patch.section, relocation);
-            continue;
-        }
-        uint64_t value = operands.place->reach == REACH_DISCARDED ? dead : operands.value;
-        if (type->size == 8) {
-            store64(operands.field, value);
-        } else {
-            patch_check_range(&patch, &operands, value, INT32_MIN, UINT32_MAX);
-            store32(operands.field, value);
-        }
-    }
 }
 
 static void write_frames(Patch *patch, const FrameSection *frames, uint8_t *output) {
@@ -112,8 +74,9 @@ void write_members(const Link *link, Members members, uint8_t *output, uint8_t f
         if (i + 2 * PREFETCH_DISTANCE < members.count)
             __builtin_prefetch(members.items[i + 2 * PREFETCH_DISTANCE]);
         if (i + PREFETCH_DISTANCE < members.count) {
-            __builtin_prefetch(members.items[i + PREFETCH_DISTANCE]->data);
-            __builtin_prefetch(members.items[i + PREFETCH_DISTANCE]->relocations);
+            const InputSection *coming = members.items[i + PREFETCH_DISTANCE];
+            prefetch_range(coming->data, coming->data ? min_u64(coming->size, PREFETCH_SIZE) : 0);
+            prefetch_range(coming->relocations, min_u64(coming->relocation_count * sizeof(ElfRela), PREFETCH_SIZE));
         }
         const InputSection *section = members.items[i];
         uint64_t room = (i + 1 < members.count ? members.items[i + 1]->address : end_address) - section->address;

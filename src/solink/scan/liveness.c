@@ -6,9 +6,8 @@
 #include "resolve/linker_symbols.h"
 #include "scan/frames.h"
 
-// A task follows references depth first, which is kind to the cache, but hands back what it has not reached after
-// this many sections, so that one root cannot keep the other threads idle.
-enum { SECTIONS_PER_TASK = 1024, STARTS_PER_TASK = 64 };
+// Marking goes in rounds, each of which visits the sections that the last one found.
+enum { SECTIONS_PER_TASK = 256, BATCH_SIZE = 64, PREFETCH_DISTANCE = 4, PREFETCH_SIZE = 256 };
 
 typedef VECTOR(InputSection *) Worklist;
 
@@ -21,6 +20,7 @@ typedef struct Dependant {
 
 typedef struct {
     const Dependant **dependants; // by position among the object's sections
+    uint32_t symbol_count;
     Worklist roots;
     atomic_bool has_roots_marked;
 } ObjectGraph;
@@ -28,26 +28,56 @@ typedef struct {
 typedef struct {
     const Link *link;
     ObjectGraph *of;
-    bool *is_output_kept; // by output number
+    atomic_bool *is_symbol_seen; // by id; far denser than the sections, so asking it first saves most cache misses
+    bool *is_output_kept;        // by output number
     Worklist frontier;
     Worklist *leftovers; // by task
 } Collector;
 
 static void mark(InputSection *section, Worklist *worklist) {
     if (section && !is_live(section) && !atomic_exchange_explicit(&section->is_live, true, memory_order_relaxed)) {
-        __builtin_prefetch(section->relocations);
         PUSH(*worklist, section);
     }
 }
 
-static void mark_targets(const Link *link, const InputSection *section, uint32_t first, uint32_t count,
-                         Worklist *worklist) {
-    const uint32_t *ids = link->bindings->of[section->object].ids;
-    const Binding *symbols = link->bindings->symbols;
-    uint32_t symbol_count = object_unit(link->resolution, section->object)->symbols.count;
-    for (uint32_t i = first; i < first + count; i++)
-        if (LIKELY(section->relocations[i].symbol < symbol_count))
-            mark(symbols[ids[section->relocations[i].symbol]].section, worklist);
+// Symbols that have been reached, and whose sections are yet to be marked.
+typedef struct {
+    uint32_t ids[BATCH_SIZE];
+    size_t count;
+    Worklist sections;
+} Reached;
+
+static void mark_reached(const Collector *collector, Reached *reached) {
+    const Binding *symbols = collector->link->bindings->symbols;
+    for (size_t i = 0; i < reached->count; i++) {
+        atomic_store_explicit(&collector->is_symbol_seen[reached->ids[i]], true, memory_order_relaxed);
+        __builtin_prefetch(&symbols[reached->ids[i]]);
+    }
+    for (size_t i = 0; i < reached->count; i++)
+        __builtin_prefetch(symbols[reached->ids[i]].section);
+    for (size_t i = 0; i < reached->count; i++)
+        mark(symbols[reached->ids[i]].section, &reached->sections);
+    reached->count = 0;
+}
+
+static void follow(const Collector *collector, const InputSection *section, uint32_t first, uint32_t count,
+                   Reached *reached) {
+    const uint32_t *ids = collector->link->bindings->of[section->object].ids;
+    const uint32_t symbol_count = collector->of[section->object].symbol_count;
+    const atomic_bool *is_seen = collector->is_symbol_seen;
+    const ElfRela *relocations = section->relocations;
+    size_t pending = reached->count;
+    for (uint32_t i = first; i < first + count; i++) {
+        uint32_t id = LIKELY(relocations[i].symbol < symbol_count) ? ids[relocations[i].symbol] : 0;
+        reached->ids[pending] = id;
+        pending += !atomic_load_explicit(&is_seen[id], memory_order_relaxed);
+        if (UNLIKELY(pending == BATCH_SIZE)) {
+            reached->count = pending;
+            mark_reached(collector, reached);
+            pending = 0;
+        }
+    }
+    reached->count = pending;
 }
 
 static void mark_roots(ObjectGraph *graph, Worklist *worklist) {
@@ -57,35 +87,44 @@ static void mark_roots(ObjectGraph *graph, Worklist *worklist) {
             mark(*root, worklist);
 }
 
-static void visit(const Collector *collector, const InputSection *section, Worklist *worklist) {
-    const Link *link = collector->link;
-    ObjectGraph *graph = &collector->of[section->object];
-    mark_roots(graph, worklist);
+static const Dependant *dependants_of(const Collector *collector, const InputSection *section) {
+    return collector->of[section->object].dependants[section - collector->link->sections->of[section->object].items];
+}
+
+static void visit(const Collector *collector, const InputSection *section, Reached *reached) {
+    mark_roots(&collector->of[section->object], &reached->sections);
     if (is_loaded(section))
-        mark_targets(link, section, 0, section->relocation_count, worklist);
-    for (const Dependant *dependant = graph->dependants[section - link->sections->of[section->object].items]; dependant;
-         dependant = dependant->next) {
+        follow(collector, section, 0, section->relocation_count, reached);
+    for (const Dependant *dependant = dependants_of(collector, section); dependant; dependant = dependant->next) {
         const FrameRecord *record = dependant->record;
         if (!record) {
-            mark(dependant->section, worklist);
+            mark(dependant->section, &reached->sections);
             continue;
         }
         // An FDE's first relocation is its function; the others, and its CIE's, lead to the exception tables.
         const FrameRecord *cie = dependant->section->frames->cies.items[record->cie].record;
-        mark_targets(link, dependant->section, record->first_relocation + 1, record->relocation_count - 1, worklist);
-        mark_targets(link, dependant->section, cie->first_relocation, cie->relocation_count, worklist);
+        follow(collector, dependant->section, record->first_relocation + 1, record->relocation_count - 1, reached);
+        follow(collector, dependant->section, cie->first_relocation, cie->relocation_count, reached);
     }
 }
 
 static void visit_task(void *context, size_t index) {
     const Collector *collector = context;
-    Range starts = task_range(index, STARTS_PER_TASK, collector->frontier.count);
-    Worklist worklist = {0};
-    for (size_t i = starts.end; i-- > starts.begin;)
-        PUSH(worklist, collector->frontier.items[i]);
-    for (size_t visited = 0; worklist.count != 0 && visited < SECTIONS_PER_TASK; visited++)
-        visit(collector, worklist.items[--worklist.count], &worklist);
-    collector->leftovers[index] = worklist;
+    InputSection *const *sections = collector->frontier.items;
+    Range range = task_range(index, SECTIONS_PER_TASK, collector->frontier.count);
+    Reached reached = {.count = 0};
+    for (size_t i = range.begin; i < range.end; i++)
+        __builtin_prefetch(sections[i]);
+    for (size_t i = range.begin; i < range.end; i++) {
+        if (i + PREFETCH_DISTANCE < range.end) {
+            const InputSection *coming = sections[i + PREFETCH_DISTANCE];
+            prefetch_range(coming->relocations, min_u64(coming->relocation_count * sizeof(ElfRela), PREFETCH_SIZE));
+            __builtin_prefetch(dependants_of(collector, coming));
+        }
+        visit(collector, sections[i], &reached);
+    }
+    mark_reached(collector, &reached);
+    collector->leftovers[index] = reached.sections;
 }
 
 static void depend(const Collector *collector, const InputSection *on, InputSection *section,
@@ -123,17 +162,22 @@ static bool is_root(const Collector *collector, const Unit *unit, const InputSec
     return type == SHT_NOTE || type == SHT_INIT_ARRAY || type == SHT_FINI_ARRAY || type == SHT_PREINIT_ARRAY;
 }
 
+static bool refers_beyond_function(const FrameSection *frames, const FrameRecord *fde) {
+    return fde->relocation_count > 1 || frames->cies.items[fde->cie].record->relocation_count != 0;
+}
+
 static void build_graph_task(void *context, size_t object) {
     const Collector *collector = context;
     const LinkedObject *linked = &collector->link->resolution->objects.items[object];
     const Unit *unit = linked->unit;
     const ObjectSections *sections = &collector->link->sections->of[object];
     ObjectGraph *graph = &collector->of[object];
+    graph->symbol_count = unit->symbols.count;
     graph->dependants = NEW_ARRAY(const Dependant *, sections->count);
     FOR_EACH (section, *sections) {
         if (section->kind == SECTION_FRAMES) {
             FOR_EACH (record, *section->frames)
-                if (record->function)
+                if (record->function && refers_beyond_function(section->frames, record))
                     depend(collector, record->function, section, record);
             continue;
         }
@@ -207,15 +251,15 @@ static void report_removed(const Link *link) {
 
 void collect_garbage(const Link *link) {
     size_t object_count = link->resolution->objects.count;
-    Collector collector = {link, NEW_ARRAY(ObjectGraph, object_count), kept_outputs(link),
-                           .leftovers = NEW_ARRAY(Worklist, object_count)};
+    Collector collector = {link, NEW_ARRAY(ObjectGraph, object_count), NEW_ARRAY(atomic_bool, link->bindings->count),
+                           kept_outputs(link), .leftovers = NEW_ARRAY(Worklist, object_count)};
     parallel_for(object_count, build_graph_task, &collector);
     parallel_for(object_count, start_task, &collector);
     gather_frontier(&collector, object_count);
     mark_named_symbols(&collector);
 
     while (collector.frontier.count != 0) {
-        size_t task_count = divide_up(collector.frontier.count, STARTS_PER_TASK);
+        size_t task_count = divide_up(collector.frontier.count, SECTIONS_PER_TASK);
         collector.leftovers = NEW_ARRAY(Worklist, task_count);
         parallel_for(task_count, visit_task, &collector);
         gather_frontier(&collector, task_count);

@@ -102,11 +102,13 @@ static void split_task(void *context, size_t index) {
     merged->piece_count = count;
 }
 
-static void claim(atomic_uint *first_piece, uint32_t piece) {
+// Returns whether the piece is the first so far.
+static bool claim(atomic_uint *first_piece, uint32_t piece) {
     uint32_t seen = atomic_load_explicit(first_piece, memory_order_relaxed);
     while (~piece > seen && !atomic_compare_exchange_weak_explicit(first_piece, &seen, ~piece, memory_order_relaxed,
                                                                    memory_order_relaxed))
         continue;
+    return ~piece > seen;
 }
 
 static void intern_task(void *context, size_t index) {
@@ -123,7 +125,9 @@ static void intern_task(void *context, size_t index) {
         }
         intern_batch(&pool->table, pieces, batch.end - batch.begin, numbers + batch.begin);
         for (size_t i = batch.begin; i < batch.end; i++)
-            claim(&pool->first_piece[numbers[i]], merged->first_piece + (uint32_t)i);
+            __builtin_prefetch((const void *)&pool->first_piece[numbers[i]]);
+        for (size_t i = batch.begin; i < batch.end; i++)
+            numbers[i] |= claim(&pool->first_piece[numbers[i]], merged->first_piece + (uint32_t)i) ? PIECE_IS_KEPT : 0;
     }
 }
 
@@ -135,12 +139,14 @@ static void shrink_task(void *context, size_t index) {
     PieceCursor cursor = before_first_piece(merged);
     for (uint32_t i = 0; i < merged->piece_count; i++) {
         next_piece(&cursor);
-        uint32_t number = merged->numbers[i];
-        if (atomic_load_explicit(&pool->first_piece[number], memory_order_relaxed) != ~(merged->first_piece + i))
+        uint32_t number = merged->numbers[i] & ~PIECE_IS_KEPT;
+        if (number == merged->numbers[i] ||
+            atomic_load_explicit(&pool->first_piece[number], memory_order_relaxed) != ~(merged->first_piece + i)) {
+            merged->numbers[i] = number;
             continue;
+        }
         size = align_up(size, alignment);
         pool->homes[number] = (Home){(uint32_t)index, (uint32_t)size};
-        merged->numbers[i] |= PIECE_IS_KEPT;
         size += cursor.end - cursor.begin;
     }
     merged->section->size = size;

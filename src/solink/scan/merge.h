@@ -43,8 +43,16 @@ static inline uint32_t count_bits(uint64_t bits) {
 }
 
 // An offset outside the section counts from the nearest piece.
-static inline uint64_t merged_address(const MergedSection *merged, uint64_t offset) {
-    uint64_t inside = LIKELY(offset < merged->input_size) ? offset : (int64_t)offset < 0 ? 0 : merged->input_size - 1;
+static inline uint64_t offset_inside(const MergedSection *merged, uint64_t offset) {
+    return LIKELY(offset < merged->input_size) ? offset : (int64_t)offset < 0 ? 0 : merged->input_size - 1;
+}
+
+static inline const uint64_t *piece_shift(const MergedSection *merged, uint64_t offset) {
+    uint64_t inside = offset_inside(merged, offset);
     const PieceBlock *block = &merged->blocks[inside / 64];
-    return offset + merged->shifts[block->pieces_before + count_bits(block->ends & (((uint64_t)1 << inside % 64) - 1))];
+    return &merged->shifts[block->pieces_before + count_bits(block->ends & (((uint64_t)1 << inside % 64) - 1))];
+}
+
+static inline uint64_t merged_address(const MergedSection *merged, uint64_t offset) {
+    return offset + *piece_shift(merged, offset);
 }
