@@ -6,7 +6,7 @@
 #include "parallel.h"
 
 // Below both of these, starting threads costs more than it saves.
-#define PARALLEL_UNIT_COUNT 24
+#define PARALLEL_UNIT_COUNT 40
 #define PARALLEL_OBJECT_BYTES (1 * MIB)
 
 Error check_machine(const ElfFile *elf, const Target *target) {
@@ -84,17 +84,24 @@ static void intern_task(void *context, size_t index) {
     unit_intern(work->units[index], work->names, work->target);
 }
 
-void units_prepare(Unit *const *units, size_t count, InternTable *names, const Target *target) {
-    size_t object_bytes = 0, name_count = 0;
-    for (size_t i = 0; i < count; i++)
-        object_bytes += units[i]->kind == UNIT_OBJECT ? units[i]->bytes.size : 0;
-    if (count >= PARALLEL_UNIT_COUNT || object_bytes >= PARALLEL_OBJECT_BYTES)
+// Members of archives arrive in many small waves, so what counts is the total so far.
+static void start_threads_if_worthwhile(size_t more_units, size_t more_bytes) {
+    static size_t unit_count, byte_count;
+    unit_count += more_units;
+    byte_count += more_bytes;
+    if (unit_count >= PARALLEL_UNIT_COUNT || byte_count >= PARALLEL_OBJECT_BYTES)
         parallel_start();
+}
 
+void units_prepare(Unit *const *units, size_t count, InternTable *names, const Target *target) {
     Preparation work = {units, names, target};
+    start_threads_if_worthwhile(count, 0);
     parallel_for(count, parse_task, &work);
-    for (size_t i = 0; i < count; i++)
+    size_t name_count = 0;
+    for (size_t i = 0; i < count; i++) {
         name_count += unit_name_count(units[i]);
+        start_threads_if_worthwhile(0, units[i]->kind == UNIT_OBJECT ? units[i]->bytes.size : 0);
+    }
     intern_reserve(names, name_count);
     parallel_for(count, intern_task, &work);
 }

@@ -3,9 +3,7 @@
 // without the passes.
 #include "resolve/resolver.h"
 
-typedef VECTOR(uint64_t) Queue; // a binary heap
-
-static void queue_push(Queue *queue, uint64_t value) {
+static void queue_push(EntryQueue *queue, uint64_t value) {
     PUSH(*queue, value);
     size_t at = queue->count - 1;
     for (; at > 0 && queue->items[(at - 1) / 2] > value; at = (at - 1) / 2)
@@ -13,7 +11,7 @@ static void queue_push(Queue *queue, uint64_t value) {
     queue->items[at] = value;
 }
 
-static uint64_t queue_pop(Queue *queue) {
+static uint64_t queue_pop(EntryQueue *queue) {
     uint64_t *items = queue->items, least = items[0], moved = items[--queue->count];
     size_t at = 0;
     for (size_t child; (child = 2 * at + 1) < queue->count; at = child) {
@@ -26,48 +24,67 @@ static uint64_t queue_pop(Queue *queue) {
     return least;
 }
 
-static void find_providers(Resolver *resolver, uint32_t first_archive) {
+void resolver_list_providers(Resolver *resolver) {
     const LazyArchives *archives = &resolver->inputs->archives;
+    size_t count = 0;
+    FOR_EACH (archive, *archives) {
+        resolver->archives[(*archive)->number].is_fetched = NEW_ARRAY(bool, (*archive)->members.count);
+        count += (*archive)->entries.count;
+    }
+    resolver->providers = NEW_ARRAY(Provider, count);
     resolver->provider_limit = resolver->result->symbol_limit;
-    resolver->providers = NEW_ARRAY(Provider, resolver->provider_limit);
-    for (uint32_t i = first_archive; i < archives->count; i++)
-        FOR_EACH (entry, archives->items[i]->entries)
-            if (resolver->providers[entry->name].archive == 0)
-                resolver->providers[entry->name] = (Provider){i + 1, entry->member};
+    resolver->first_provider = NEW_ARRAY(uint32_t, resolver->provider_limit);
+    resolver->is_guessed = NEW_ARRAY(bool, resolver->provider_limit);
+    for (uint32_t number = (uint32_t)archives->count; number-- > 0;) {
+        for (uint32_t entry = (uint32_t)archives->items[number]->entries.count; entry-- > 0; count--) {
+            uint32_t *first = &resolver->first_provider[archives->items[number]->entries.items[entry].name];
+            resolver->providers[count - 1] = (Provider){number, entry, *first};
+            *first = (uint32_t)count;
+        }
+    }
 }
 
-static void add_to_wave(Unit *unit, Units *wave) {
+static const Provider *provider_at(const Resolver *resolver, uint32_t place) {
+    return place ? &resolver->providers[place - 1] : NULL;
+}
+
+static const Provider *first_provider(const Resolver *resolver, uint32_t name) {
+    return name < resolver->provider_limit ? provider_at(resolver, resolver->first_provider[name]) : NULL;
+}
+
+static void guess_provider(const Resolver *resolver, uint32_t name, Units *wave) {
+    const Provider *provider = first_provider(resolver, name);
+    if (!provider || resolver->result->symbols[name].rank != RANK_UNDEFINED)
+        return;
+    LazyArchive *archive = resolver->inputs->archives.items[provider->archive];
+    Unit *unit = archive_member(archive, archive->entries.items[provider->entry].member);
     if (!unit->is_queued)
         PUSH(*wave, unit);
     unit->is_queued = true;
 }
 
-static void guess_provider(Resolver *resolver, uint32_t name, Units *wave) {
-    if (name >= resolver->provider_limit || resolver->providers[name].archive == 0)
-        return;
-    Provider provider = resolver->providers[name];
-    resolver->providers[name].archive = 0;
-    if (resolver->result->symbols[name].rank == RANK_UNDEFINED)
-        add_to_wave(archive_member(resolver->inputs->archives.items[provider.archive - 1], provider.member), wave);
-}
-
 // Reads `needed` and, in parallel waves, every member that the link is likely to want after it. A wrong guess costs
 // only time.
-static void read_ahead(Resolver *resolver, const LazyArchive *archive, Unit *needed) {
-    if (!resolver->providers)
-        find_providers(resolver, archive->number);
+static void read_ahead(Resolver *resolver, Unit *needed) {
     Units wave = {0};
-    add_to_wave(needed, &wave);
-    for (; resolver->read_ahead_from < resolver->wanted.count; resolver->read_ahead_from++)
-        guess_provider(resolver, resolver->wanted.items[resolver->read_ahead_from], &wave);
+    PUSH(wave, needed);
+    needed->is_queued = true;
+    for (; resolver->read_ahead_count < resolver->wanted.count; resolver->read_ahead_count++)
+        guess_provider(resolver, resolver->wanted.items[resolver->read_ahead_count], &wave);
 
+    bool *is_guessed = resolver->is_guessed;
     while (wave.count != 0) {
         units_prepare(wave.items, wave.count, resolver->names, resolver->inputs->target);
         Units next = {0};
-        FOR_EACH (unit, wave)
-            for (uint32_t i = 0; !(*unit)->error && i < unit_global_count(*unit); i++)
-                if ((*unit)->mentions[i].role == ROLE_USES)
-                    guess_provider(resolver, (*unit)->mentions[i].name, &next);
+        FOR_EACH (unit, wave) {
+            for (uint32_t i = 0; !(*unit)->error && i < unit_global_count(*unit); i++) {
+                Mention mention = (*unit)->mentions[i];
+                if (mention.role != ROLE_USES || mention.name >= resolver->provider_limit || is_guessed[mention.name])
+                    continue;
+                is_guessed[mention.name] = true;
+                guess_provider(resolver, mention.name, &next);
+            }
+        }
         wave = next;
     }
 }
@@ -94,7 +111,7 @@ static void try_entry(Resolver *resolver, LazyArchive *archive, ArchiveEntry ent
         return;
     Unit *unit = archive_member(archive, entry.member);
     if (!unit->is_interned)
-        read_ahead(resolver, archive, unit);
+        read_ahead(resolver, unit);
     resolver_make_room(resolver);
     if (resolver->result->symbols[entry.name].rank == RANK_COMMON && !initialises(unit, entry.name))
         return;
@@ -102,48 +119,26 @@ static void try_entry(Resolver *resolver, LazyArchive *archive, ArchiveEntry ent
     resolver_add_object(resolver, unit, entry.name);
 }
 
-static uint32_t first_entry_of(const Resolver *resolver, const LazyArchive *archive, uint32_t name) {
-    uint32_t entry = resolver->first_entry[name];
-    return entry < archive->entries.count && archive->entries.items[entry].name == name ? entry : UINT32_MAX;
-}
-
-// Returns, for each entry, the next one with the same name, or UINT32_MAX.
-static const uint32_t *chain_entries(Resolver *resolver, const LazyArchive *archive) {
-    uint32_t *next = NEW_ARRAY(uint32_t, archive->entries.count);
-    for (uint32_t i = (uint32_t)archive->entries.count; i-- > 0;) {
-        uint32_t name = archive->entries.items[i].name, later = first_entry_of(resolver, archive, name);
-        next[i] = later > i ? later : UINT32_MAX;
-        resolver->first_entry[name] = i;
-    }
-    return next;
-}
-
-static void drain(Resolver *resolver, LazyArchive *archive, Queue *queue) {
-    ArchiveProgress *progress = &resolver->archives[archive->number];
-    if (!progress->is_fetched)
-        progress->is_fetched = NEW_ARRAY(bool, archive->members.count);
-    const uint32_t *next = chain_entries(resolver, archive);
-    while (queue->count != 0) {
-        uint64_t item = queue_pop(queue), pass = item >> 32;
-        uint32_t position = (uint32_t)item;
-        size_t known = resolver->wanted.count;
-        try_entry(resolver, archive, archive->entries.items[position]);
-        for (; known < resolver->wanted.count; known++)
-            for (uint32_t entry = first_entry_of(resolver, archive, resolver->wanted.items[known]); entry != UINT32_MAX;
-                 entry = next[entry])
-                queue_push(queue, (pass + (entry <= position)) << 32 | entry);
+// Queues each entry of each newly wanted name. In the archive that is being read, those that the present pass has
+// gone by wait for the next.
+static void queue_wanted(Resolver *resolver, const LazyArchive *current, uint64_t next_item) {
+    for (; resolver->queued_count < resolver->wanted.count; resolver->queued_count++) {
+        uint32_t name = resolver->wanted.items[resolver->queued_count];
+        for (const Provider *provider = first_provider(resolver, name); provider;
+             provider = provider_at(resolver, provider->next)) {
+            uint64_t pass =
+                provider->archive == current->number ? (next_item >> 32) + (provider->entry < (uint32_t)next_item) : 0;
+            queue_push(&resolver->archives[provider->archive].pending, pass << 32 | provider->entry);
+        }
     }
 }
 
 void resolver_visit_archive(Resolver *resolver, LazyArchive *archive) {
-    ArchiveProgress *progress = &resolver->archives[archive->number];
-    if (progress->wanted_count == resolver->wanted.count && !resolver->is_second_try)
-        return;
-    Queue queue = {0};
-    for (uint32_t i = 0; i < archive->entries.count; i++)
-        if (may_fetch_for(resolver, &resolver->result->symbols[archive->entries.items[i].name]))
-            PUSH(queue, i);
-    if (queue.count != 0)
-        drain(resolver, archive, &queue);
-    progress->wanted_count = resolver->wanted.count;
+    EntryQueue *pending = &resolver->archives[archive->number].pending;
+    queue_wanted(resolver, archive, 0);
+    while (pending->count != 0) {
+        uint64_t item = queue_pop(pending);
+        try_entry(resolver, archive, archive->entries.items[(uint32_t)item]);
+        queue_wanted(resolver, archive, item + 1);
+    }
 }

@@ -96,11 +96,13 @@ Resolution *resolve(Inputs *inputs, const Options *options) {
         redirect(&resolver, arena_format("__real_%s", *name), *name);
     }
 
+    resolver_list_providers(&resolver);
     walk(&resolver, &inputs->steps);
     finish_libraries(&resolver);
     if (options->kind != OUTPUT_RELOCATABLE && would_fail(&resolver)) {
         size_t before = result->objects.count + result->libraries.count;
         resolver.is_second_try = true;
+        resolver.queued_count = 0;
         revisit(&resolver, inputs->steps.items, inputs->steps.items + inputs->steps.count);
         if (before != result->objects.count + result->libraries.count)
             finish_libraries(&resolver);

@@ -3,13 +3,17 @@
 
 #include "resolve/resolution.h"
 
-typedef struct {
-    bool *is_fetched;    // by member
-    size_t wanted_count; // the length of Resolver.wanted when the last visit ended
-} ArchiveProgress;
+typedef VECTOR(uint64_t) EntryQueue; // a binary heap of (pass, entry)
 
 typedef struct {
-    uint32_t archive, member; // the archive's number, from 1
+    bool *is_fetched;   // by member
+    EntryQueue pending; // the entries whose names have been wanted since the last visit
+} ArchiveProgress;
+
+// An entry of an archive's index, in the list of all those for one name.
+typedef struct {
+    uint32_t archive, entry;
+    uint32_t next; // its place in Resolver.providers, from 1; 0 at the end
 } Provider;
 
 typedef struct {
@@ -18,15 +22,16 @@ typedef struct {
     InternTable *names;
     Resolution *result;
 
-    // By name number, like the symbols.
-    uint32_t *group_winner; // its place in group_winners, from 1
-    uint32_t *first_entry;  // in the archive that is being visited; stale otherwise
-    Provider *providers;    // a member that defines it, for reading ahead; NULL until first needed
-    uint32_t provider_limit;
+    uint32_t *group_winner; // by name number: its place in group_winners, from 1
 
-    IdList wanted;          // each name, when it became one that an archive member may be fetched for
-    size_t read_ahead_from; // in `wanted`
-    IdList versioned_uses;  // names of the form NAME@VERSION
+    IdList wanted;           // each name, when it became one that an archive member may be fetched for
+    size_t queued_count;     // how many of those the archives have been told of
+    size_t read_ahead_count; // and how many have been read ahead for
+    Provider *providers;
+    uint32_t *first_provider; // by name number, below provider_limit
+    bool *is_guessed;         // likewise: its provider has been read ahead
+    uint32_t provider_limit;
+    IdList versioned_uses; // names of the form NAME@VERSION
     ArchiveProgress *archives;
     bool is_second_try;
 } Resolver;
@@ -44,6 +49,7 @@ bool library_definition_wins(const Symbol *symbol, const Unit *library, uint32_t
 bool resolver_would_fail(const Resolver *resolver, const Symbol *symbol);
 
 // archives.c
+void resolver_list_providers(Resolver *resolver);
 void resolver_visit_archive(Resolver *resolver, LazyArchive *archive);
 
 // libraries.c

@@ -12,10 +12,8 @@ void resolver_make_room(Resolver *resolver) {
     size_t limit = max_u64(needed + needed / 16 + 64, old + old / 2);
     result->symbols = arena_copy(result->symbols, old * sizeof(Symbol), limit * sizeof(Symbol));
     result->symbol_limit = (uint32_t)limit;
-    if (resolver->inputs) {
+    if (resolver->inputs)
         resolver->group_winner = arena_copy(resolver->group_winner, old * sizeof(uint32_t), limit * sizeof(uint32_t));
-        resolver->first_entry = arena_copy(resolver->first_entry, old * sizeof(uint32_t), limit * sizeof(uint32_t));
-    }
 }
 
 static void want(Resolver *resolver, uint32_t name, Symbol *symbol) {
