@@ -108,9 +108,8 @@ static void replace(Editor *editor, TextMap *replaced, Place *old, Place *place)
 
 // A file never replaces another file of the same command, which is how one command stores two of one name. But the
 // members of an archive that is added to a thin one are always appended, and a later file can replace them.
-Edit add_members(const Options *options, bool is_thin, Members old, Members added) {
+Edit add_members(const Options *options, bool is_thin, bool replaces, Members old, Members added) {
     Editor *editor = start_editing(options, is_thin, old, added.count);
-    bool replaces = options->operation == OPERATION_REPLACE;
     Members rivals = {0};
     for (size_t i = 0; replaces && i < old.count; i++)
         PUSH(rivals, old.items[i]);

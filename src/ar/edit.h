@@ -9,8 +9,8 @@ typedef struct {
     TextList log; // what `v` prints once the archive is saved
 } Edit;
 
-// r and q.
-Edit add_members(const Options *options, bool is_thin, Members old, Members added);
+// r, which `replaces`, and q.
+Edit add_members(const Options *options, bool is_thin, bool replaces, Members old, Members added);
 
 // d and m, of the members that options->files name.
 Edit delete_members(const Options *options, bool is_thin, Members old);

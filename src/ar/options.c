@@ -45,7 +45,7 @@ static const Option table[] = {
     {AR, "d", NULL, OPERATION(DELETE), "delete members"},
     {AR, "m", NULL, OPERATION(MOVE), "move members to the end, or to a position"},
     {AR, "p", NULL, OPERATION(PRINT), "print the contents of members"},
-    {AR, "q", NULL, OPERATION(APPEND), "append files; with s or S, the same as r"},
+    {AR, "q", NULL, OPERATION(APPEND), "append files; in the GNU format, qs and qS act as r"},
     {AR, "r", NULL, OPERATION(REPLACE), "replace members with files, and append the other files"},
     {AR, "t", NULL, OPERATION(LIST), "list members"},
     {AR, "x", NULL, OPERATION(EXTRACT), "extract members"},
@@ -318,8 +318,6 @@ Options parse_options(int count, char **arguments) {
 
     if (options->operation == OPERATION_NONE && options->index == INDEX_ALWAYS)
         options->operation = OPERATION_INDEX;
-    if (options->operation == OPERATION_APPEND && options->index != INDEX_DEFAULT && !options->flattens_archives)
-        options->operation = OPERATION_REPLACE;
     options->syncs |= options->exports != NULL;
     check_combination(options);
     assign_operands(options, parser.operands);

@@ -65,6 +65,12 @@ static Members copy_members(Members members) {
     return copies;
 }
 
+// GNU ar takes qs and qS for r. llvm-ar, whose formats the others are, does not.
+static bool replaces_members(const Options *options, const Library *library) {
+    return options->operation == OPERATION_REPLACE ||
+           (options->index != INDEX_DEFAULT && !options->flattens_archives && library->format.dialect == ARCHIVE_GNU);
+}
+
 static Edit edit_members(const Options *options, const Library *library, bool is_thin, Members files) {
     if (options->operation == OPERATION_DELETE)
         return delete_members(options, is_thin, library->members);
@@ -72,7 +78,7 @@ static Edit edit_members(const Options *options, const Library *library, bool is
         return move_members(options, is_thin, library->members);
     files = copy_members(files);
     files = is_thin ? prepare_for_thin(options, files) : prepare_for_ordinary(options, library, files);
-    return add_members(options, is_thin, library->members, files);
+    return add_members(options, is_thin, replaces_members(options, library), library->members, files);
 }
 
 static bool must_be_written(const Options *options, const Library *library, const Edit *edit) {

@@ -5,9 +5,11 @@ import re
 import pytest
 
 
-@pytest.mark.parametrize("words", ["rcs", "-rcs", "crsD", "-r -c -s", "-c rs", "r -cs", "cru", "cq", "clq",
-                                   "-X32_64 rc", "--plugin /no/such.so -rcs", "--plugin=x rcs", "rc --target=elf64-x86-64",
-                                   "rc --", "--threads=3 --no-fork rc", "--format=default rc"])
+@pytest.mark.parametrize("words", [
+    "rcs", "-rcs", "crsD", "-r -c -s", "-c rs", "r -cs", "cru", "cq", "clq", "-X32_64 rc", "rc --",
+    "--plugin /no/such.so -rcs", "--plugin=x rcs", "rc --target=elf64-x86-64", "--threads=3 --no-fork rc",
+    "--format=default rc",
+])
 def test_spellings_of_one_command(abc, words):
     abc.command("ar rc peer.a a.o b.o")
     assert abc.xar(words, "lib.a a.o b.o") == ""

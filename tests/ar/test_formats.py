@@ -39,9 +39,9 @@ def test_xar_reads_what_libarchive_writes(files, name):
 
 
 def test_padded_bsd_names(work):
-    work.write("lib.a", b"!<arch>\n" + member("#1/12", b"read me.txt\0seven!!") + member("short", b"x"))
+    work.write("lib.a", b"!<arch>\n" + member("#1/12", b"read me.txt\0seven!!") + member("fills_its_field.", b"x"))
     for _ in range(2):
-        assert work.xar("pv lib.a") == "\n<read me.txt>\n\nseven!!\n<short>\n\nx"
+        assert work.xar("pv lib.a") == "\n<read me.txt>\n\nseven!!\n<fills_its_field.>\n\nx"
         work.xar("s lib.a")
 
 

@@ -145,9 +145,9 @@ def test_other_formats_match_llvm(work, contents, seed, kind, chosen):
         pair.change(pair.random.choice(NAMES))
         stored = pair.stored()
         single = [name for name in stored if stored.count(name) == 1]
-        operation = pair.random.choice("rqqdms" if len(single) > 1 else "q")
+        operation = pair.random.choice("rqqdm" if len(single) > 1 else "q")
         files = pair.some(NAMES) if operation == "q" else pair.some(single if operation in "dm" else NAMES, 1)
-        key = operation + ("" if operation in "qs" else pair.letters(["", "", "s", "S"]))
-        if operation == "s":
-            key, files = "rs", [pair.random.choice(NAMES)]
-        pair.run(*options, key, "lib.a", *files)
+        # Without its index, a COFF archive is a GNU one.
+        index = ["", "s"] if "coff" in (kind, chosen) else ["", "", "s", "S"]
+        pair.run(*options, operation + pair.letters(index), "lib.a", *files)
+    pair.run(*options, "rS", "lib.a", pair.random.choice(NAMES))
