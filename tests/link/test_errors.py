@@ -16,7 +16,7 @@ def error_of(build, *arguments):
 
 
 def test_missing_file(build):
-    assert_mentions(error_of(build, "good.o missing.o"), "missing.o", "No such file")
+    assert_mentions(error_of(build, "good.o missing.o").lower(), "missing.o", "no such file")
 
 
 def test_missing_library(build):
@@ -108,7 +108,8 @@ def test_unknown_option(build):
 
 
 def test_output_in_a_missing_folder(build):
-    assert_mentions(build.ld("-shared good.o -o missing/lib.so", status=1).stderr, "missing/lib.so", "No such file")
+    message = build.ld("-shared good.o -o missing/lib.so", status=1).stderr
+    assert_mentions(message.lower(), "missing/lib.so", "no such file")
 
 
 def test_failed_link_leaves_no_file(build):

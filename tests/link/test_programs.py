@@ -36,7 +36,9 @@ def test_variables_of_libc(build, kind):
         char *replacement[] = {"NAME=value", 0};
         environ = replacement;
         fputs(getenv("NAME"), stdout);""", kind)
-    assert build.run(build.program("main.o", kind, compare=True)) == "value"
+    program = build.program("main.o", kind)
+    assert build.run(program) == "value"
+    assert program.exports >= build.gnu.program("main.o", kind, output="gnu").exports  # we move every alias
 
 
 def test_copied_constant_stays_read_only(build):

@@ -74,7 +74,7 @@ def test_assignments(build):
 def test_script_by_option_keeps_the_default_layout(build):
     build.write("x.ld", "INPUT(main.o) answer = 42;")
     build.main("", 'printf("ran");')
-    program = build.program("-T x.ld")
+    program = build.program("-Wl,-T,x.ld")
     assert (build.run(program), program.symbols["answer"].value) == ("ran", 42)
 
 

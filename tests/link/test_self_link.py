@@ -12,7 +12,7 @@ pytestmark = [pytest.mark.beyond_gnu, pytest.mark.only_on("x86_64")]
 
 def relink(build, build_folder, name, output):
     """Repeats the last step of the project's own build, with the linker under test."""
-    step = build.command("ninja -C", build_folder, "-t commands -s", name).stdout
+    step = build.command("ninja -C", build_folder, "-t commands -s", f"bin/{name}").stdout
     compiler, *arguments = shlex.split(step.split("&&")[1])
     arguments[arguments.index("-o") + 1] = str(build / output)
     arguments = [Path(word) for word in arguments if "--dependency-file" not in word]

@@ -121,7 +121,8 @@ def test_no_undefined_version(build):
 
 
 def test_default_symver_uses_the_soname(build):
-    assert build.shared(define(build, "a"), "-Wl,-soname,x.so,--default-symver", compare=True).exports == {"a@@x.so"}
+    library = build.shared(define(build, "a"), "-Wl,-soname,x.so,--default-symver")
+    assert (library.exports, library.versions) == ({"a@@x.so"}, {"x.so": set()})
 
 
 def test_syntax_error_gives_the_place(build):

@@ -1,6 +1,7 @@
 #include "layout/layout.h"
 
 #include "diag.h"
+#include "layout/link_order.h"
 #include "layout/segments.h"
 #include "parallel.h"
 #include "resolve/bindings.h"
@@ -146,6 +147,8 @@ static void describe_image(const Link *link, Layout *layout, uint64_t loaded_end
             continue;
         section->header.link =
             *output < STANDARD_OUTPUT_COUNT ? present_index(layout, standard_outputs[*output].link) : 0;
+        if (section->header.type == SHT_RELA && section->header.link == 0) // a static program has no .dynsym
+            section->header.link = present_index(layout, OUT_SYMTAB);
         section->header.info = generator && generator->info ? generator->info(link) : 0;
         if (section->header.type == SHT_RELA && section->header.info != 0)
             section->header.flags |= SHF_INFO_LINK;
@@ -159,7 +162,8 @@ static void describe_image(const Link *link, Layout *layout, uint64_t loaded_end
                 image->sections.items[layout->outputs[*output].index].header.offset;
 }
 
-void assign_layout(const Link *link, Layout *layout) {
+// Returns where the loaded sections end in the file.
+static uint64_t place_sections(const Link *link, Layout *layout) {
     Runs runs = cut_runs(layout);
     parallel_for(runs.list.count, measure_task, &runs);
     derive_headers(link, layout, &runs);
@@ -177,5 +181,12 @@ void assign_layout(const Link *link, Layout *layout) {
         parallel_for(runs.list.count, move_task, &runs);
         layout->has_addresses = true;
     } while (grow_generated(link, layout));
+    return loaded_end;
+}
+
+void assign_layout(const Link *link, Layout *layout) {
+    uint64_t loaded_end = place_sections(link, layout);
+    if (follow_link_order(link, layout))
+        loaded_end = place_sections(link, layout);
     describe_image(link, layout, loaded_end);
 }

@@ -12,8 +12,7 @@ typedef struct {
 
 // .got.plt is written at each first call, unless everything is bound at start.
 static bool may_be_relro(const Link *link, uint32_t output) {
-    return (output >= OUT_TDATA && output <= OUT_BSS_REL_RO) ||
-           (output == OUT_GOT_PLT && link->options->dynamic.bind_now);
+    return (output >= OUT_TDATA && output <= OUT_GOT) || (output == OUT_GOT_PLT && link->options->dynamic.bind_now);
 }
 
 // The flags of a section without members are only what its kind implies, so its usual neighbours decide.
@@ -39,8 +38,6 @@ static uint32_t place_in_zone(uint32_t output, const OutputSection *section, Zon
     static const uint8_t other_places[] = {
         [ZONE_READ_ONLY] = OUT_OTHER_READ_ONLY, [ZONE_CODE] = OUT_OTHER_CODE, [ZONE_DATA] = OUT_OTHER_DATA,
         [ZONE_ZEROS] = OUT_OTHER_BSS,           [ZONE_LARGE] = OUT_LDATA,     [ZONE_UNLOADED] = OUT_OTHER_UNLOADED};
-    if (output == OUT_BSS_REL_RO)
-        return OUT_DATA; // zeros end their segment, so after .got.plt
     if (output < STANDARD_OUTPUT_COUNT)
         return output;
     return zone == ZONE_READ_ONLY && section->header.type == SHT_NOTE ? OUT_OTHER_NOTES : other_places[zone];
@@ -57,7 +54,6 @@ void order_outputs(const Link *link, Layout *layout) {
     const LayoutOptions *options = &link->options->layout;
     OutputKey *keys = NEW_ARRAY(OutputKey, layout->output_count);
     size_t count = 0;
-    bool has_relro = false;
     for (uint32_t output = 1; output < layout->output_count; output++) {
         OutputSection *section = &layout->outputs[output];
         const InputSection *first = section->members.count ? section->members.items[0] : NULL;
@@ -65,13 +61,11 @@ void order_outputs(const Link *link, Layout *layout) {
             continue;
         Zone zone = zone_of(link, output, section);
         section->is_present = section->header.size != 0 || (first && (section->header.flags & SHF_TLS));
-        section->is_relro = zone == ZONE_RELRO && options->relro && !options->writable_text;
-        has_relro |= section->is_relro && section->is_present;
+        section->is_relro = zone == ZONE_RELRO && options->relro && !options->unpaged;
         keys[count++] =
             (OutputKey){output, zone << 8 | place_in_zone(output, section, zone),
                         output < STANDARD_OUTPUT_COUNT ? 0 : ((uint64_t)first->object + 1) << 32 | first->index};
     }
-    layout->outputs[OUT_BSS_REL_RO].is_present |= has_relro; // it pads the protected part to a whole page
     qsort(keys, count, sizeof *keys, compare_keys);
 
     layout->order.count = 0;

@@ -11,7 +11,8 @@ enum { MOST_SEGMENTS = 0xfffe };
 typedef struct {
     size_t begin, end;
     uint32_t permissions;
-    bool is_relro;
+    bool has_relro;
+    uint64_t relro_size;
     const SectionStart *start; // if an option gives its address
     bool is_aside;             // what follows goes on from where it would have without this one
     ElfSegment segment;
@@ -21,6 +22,7 @@ typedef struct {
     const Link *link;
     Layout *layout;
     uint64_t page_size;
+    uint64_t shared_flags; // under -n and -N, sections have each other's permissions
     VECTOR(Load) loads;
 } Planner;
 
@@ -29,8 +31,15 @@ static OutputSection *section_in_order(const Planner *planner, size_t position) 
 }
 
 static uint32_t permissions_of(const Planner *planner, const OutputSection *section) {
-    uint64_t flags = planner->link->options->layout.writable_text ? SHF_WRITE | SHF_EXECINSTR : section->header.flags;
+    uint64_t flags = section->header.flags | planner->shared_flags;
     return PF_R | (flags & SHF_WRITE ? PF_W : 0) | (flags & SHF_EXECINSTR ? PF_X : 0);
+}
+
+static uint64_t shared_flags(const LayoutOptions *options, const Layout *layout) {
+    uint64_t flags = options->writable_text ? SHF_WRITE : 0;
+    for (uint32_t output = 0; options->unpaged && output < layout->output_count; output++)
+        flags |= layout->outputs[output].is_present ? layout->outputs[output].header.flags : 0;
+    return flags;
 }
 
 static const SectionStart *given_start(const Planner *planner, const OutputSection *section) {
@@ -54,16 +63,18 @@ static void group_into_loads(Planner *planner) {
         if (section->is_present && !(section->header.flags & SHF_ALLOC))
             break;
         const Load *last = &planner->loads.items[planner->loads.count - 1];
-        Load own = {i, i, permissions_of(planner, section), section->is_relro,
-                    section->is_present ? given_start(planner, section) : NULL};
+        Load own = {i, i, permissions_of(planner, section),
+                    .start = section->is_present ? given_start(planner, section) : NULL};
         own.is_aside = own.start && planner->layout->order.items[i] >= STANDARD_OUTPUT_COUNT;
-        if (section->is_present &&
-            (own.permissions != last->permissions || own.is_relro != last->is_relro || own.start || last->is_aside ||
-             (is_after_zeros && section->header.type != SHT_NOBITS)))
+        if (section->is_present && (own.permissions != last->permissions || own.start || last->is_aside ||
+                                    (is_after_zeros && section->header.type != SHT_NOBITS)))
             PUSH(planner->loads, own);
-        if (takes_room(section))
+        Load *load = &planner->loads.items[planner->loads.count - 1];
+        load->end = i + 1;
+        if (takes_room(section)) {
             is_after_zeros = section->header.type == SHT_NOBITS;
-        planner->loads.items[planner->loads.count - 1].end = i + 1;
+            load->has_relro |= section->is_relro;
+        }
     }
 }
 
@@ -92,21 +103,29 @@ static void start_load(const Planner *planner, Load *load, uint64_t address, uin
     load->segment = (ElfSegment){PT_LOAD, load->permissions, offset, address, address, .alignment = alignment};
 }
 
+// The loader protects whole pages, so the part that is read-only after relocation is padded to one.
+static void end_relro(const Planner *planner, Load *load) {
+    if (!load->has_relro || load->relro_size != 0)
+        return;
+    uint64_t given = planner->link->options->layout.common_page_size;
+    uint64_t page_size = min_u64(given ? given : planner->link->target->common_page_size, planner->page_size);
+    ElfSegment *segment = &load->segment;
+    load->relro_size = align_up(segment->address + segment->memory_size, page_size) - segment->address;
+    segment->file_size = segment->memory_size = load->relro_size;
+}
+
 static void fill_load(const Planner *planner, Load *load, uint64_t headers_size) {
-    const Target *target = planner->link->target;
-    uint64_t common_page = planner->link->options->layout.common_page_size;
     ElfSegment *segment = &load->segment;
     segment->file_size = segment->memory_size = headers_size;
+    load->relro_size = 0;
     for (size_t i = load->begin; i < load->end; i++) {
         OutputSection *section = section_in_order(planner, i);
         ElfSection *header = &section->header;
+        if (section->is_present && !section->is_relro)
+            end_relro(planner, load);
         uint64_t address = segment->address + segment->memory_size;
         if (section->is_present && !(load->start && i == load->begin))
             address = align_up(address, header->alignment);
-        if (section->is_relro && section->is_present && section == &planner->layout->outputs[OUT_BSS_REL_RO])
-            header->size = align_up(address + header->size,
-                                    min_u64(common_page ? common_page : target->common_page_size, planner->page_size)) -
-                           address;
         header->address =
             section->is_present || (header->flags & SHF_ALLOC) || section->members.count == 0 ? address : 0;
         header->offset =
@@ -117,6 +136,7 @@ static void fill_load(const Planner *planner, Load *load, uint64_t headers_size)
         if (takes_room(section) && header->type != SHT_NOBITS)
             segment->file_size = segment->memory_size;
     }
+    end_relro(planner, load);
 }
 
 static uint64_t place_loads(const Planner *planner, uint64_t base, uint64_t headers_size) {
@@ -207,18 +227,19 @@ static void list_segments(const Planner *planner) {
                                        .memory_size = planner->link->options->layout.stack_size, .alignment = 16});
     FOR_EACH (load, planner->loads) {
         const ElfSegment *own = &load->segment;
-        if (load->is_relro)
+        if (load->has_relro)
             PUSH(image->segments, (ElfSegment){PT_GNU_RELRO, PF_R, own->offset, own->address, own->address,
-                                               own->file_size, own->memory_size, 1});
+                                               load->relro_size, load->relro_size, 1});
     }
 }
 
 static const ElfSegment *find_overlap(const Planner *planner) {
     const ElfSegment *previous = NULL;
+    uint64_t grain = planner->link->options->layout.unpaged ? 1 : planner->page_size;
     FOR_EACH (segment, planner->layout->image.segments) {
         if (segment->type != PT_LOAD || segment->memory_size == 0)
             continue;
-        if (previous && previous->address + previous->memory_size > (segment->address & -planner->page_size))
+        if (previous && previous->address + previous->memory_size > (segment->address & -grain))
             return segment;
         previous = segment;
     }
@@ -241,8 +262,8 @@ static uint64_t base_below_given_starts(const Planner *planner) {
 
 uint64_t place_segments(const Link *link, Layout *layout) {
     const LayoutOptions *options = &link->options->layout;
-    Planner planner = {
-        link, layout, options->max_page_size ? options->max_page_size : link->target->max_page_size, {0}};
+    Planner planner = {link, layout, options->max_page_size ? options->max_page_size : link->target->max_page_size,
+                       shared_flags(options, layout)};
     layout->image_base = options->has_image_base                  ? options->image_base
                          : is_position_independent(link->options) ? 0
                                                                   : link->target->image_base;

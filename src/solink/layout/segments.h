@@ -1,7 +1,7 @@
 // The order of the output sections, and the segments that load them.
 //
-// There are four by default: read-only, code, read-only after relocation, and writable. Neighbours may share a page
-// of the file, mapped twice, so no padding is needed between them.
+// There are three by default: read-only, code and writable. Neighbours may share a page of the file, mapped twice, so
+// no padding is needed between them. The writable one starts with what is read-only after relocation.
 #pragma once
 
 #include "layout/layout.h"

@@ -37,7 +37,6 @@ const OutputTraits standard_outputs[STANDARD_OUTPUT_COUNT] = {
     [OUT_DATA_REL_RO] = {".data.rel.ro", SHT_PROGBITS, RW},
     [OUT_DYNAMIC] = {".dynamic", SHT_DYNAMIC, RW, sizeof(ElfDynamic), 8, OUT_DYNSTR},
     [OUT_GOT] = {".got", SHT_PROGBITS, RW, 8, 8},
-    [OUT_BSS_REL_RO] = {".bss.rel.ro", SHT_NOBITS, RW},
     [OUT_GOT_PLT] = {".got.plt", SHT_PROGBITS, RW, 8, 8},
     [OUT_DATA] = {".data", SHT_PROGBITS},
     [OUT_SDATA] = {".sdata", SHT_PROGBITS, RW},

@@ -42,7 +42,6 @@ typedef enum {
     OUT_DATA_REL_RO,
     OUT_DYNAMIC,
     OUT_GOT,
-    OUT_BSS_REL_RO,
     OUT_GOT_PLT,
     OUT_DATA,
     OUT_OTHER_DATA,

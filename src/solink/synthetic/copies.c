@@ -96,7 +96,7 @@ static void copy(Copier *copier, uint32_t id) {
     *section = (InputSection){
         .size = variable->size,
         .object = binding->entry.unit,
-        .output = link->options->layout.relro && is_read_only(library, variable->value) ? OUT_BSS_REL_RO : OUT_BSS,
+        .output = link->options->layout.relro && is_read_only(library, variable->value) ? OUT_DATA_REL_RO : OUT_BSS,
         .flags = SHF_ALLOC | SHF_WRITE,
         .part = PART_ORDINARY,
         .alignment_log2 = alignment_log2(library, symbol->definition.index),

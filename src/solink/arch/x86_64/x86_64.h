@@ -5,7 +5,7 @@
 
 // relocate.c
 bool x86_64_can_bypass_got(const InputSection *section, const ElfRela *relocation);
-void x86_64_relocate(const Patch *patch);
+void x86_64_relocate(const Patch *shared);
 
 // tls.c: returns how many of the following relocations it has made void.
 unsigned x86_64_relocate_tls(const Patch *patch, const ElfRela *relocation);
