@@ -6,7 +6,7 @@ from pathlib import Path
 
 from measure import NO_FORK, OUTPUT, Action, Contender, Context, Race, Rows, do_nothing, remove_output
 from tools import Tool
-from workloads import MAIN_WORKLOADS, Word, llvm_archives, output_of
+from workloads import MAIN_WORKLOADS, OTHER_WORKLOADS, Word, llvm_archives, output_of
 
 
 def archive_with(archiver: Tool, *arguments: Word, reset: Action = do_nothing, script: str = "") -> Contender:
@@ -86,7 +86,7 @@ def merge(context: Context) -> Race:
 
 
 ARCHIVE_ROWS: Rows = {
-    **{f"archive/{name}": partial(create, name) for name in MAIN_WORKLOADS},
+    **{f"archive/{name}": partial(create, name) for name in (*MAIN_WORKLOADS, *OTHER_WORKLOADS)},
     **{f"archive/{name}/existing": partial(create, name, reset=do_nothing) for name in MAIN_WORKLOADS},
     **{f"archive/{name}/cmake": partial(like_cmake, name) for name in MAIN_WORKLOADS},
     **{f"archive/{name}/replace": partial(update_one, "r", name) for name in ("crypto", "llvm", "debug")},

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from measure import NO_FORK, OUTPUT, Action, Contender, Context, Race, Rows, do_nothing, remove_output
 from tools import Tool, find_program
-from workloads import (MAIN_WORKLOADS, PROGRAMS, Word, Workload, compile_program, linker_arguments, llvm_archives,
-                       output_of, write_response_file)
+from workloads import (MAIN_WORKLOADS, OTHER_WORKLOADS, PROGRAMS, Word, Workload, compile_program, linker_arguments,
+                       llvm_archives, output_of, write_response_file)
 
 CMAKE_PROJECT = f"""
 cmake_minimum_required(VERSION 3.20)
@@ -130,6 +130,7 @@ LINK_ROWS: Rows = {
     **{f"link/{name}/bare": partial(bare, name) for name in ("tiny", "crypto")},
     **{f"link/{name}/gcc": partial(through_gcc, name) for name in MAIN_WORKLOADS},
     "link/crypto/cmake": partial(through_cmake, "crypto"),
+    **{f"link/{name}": partial(shared, name) for name in OTHER_WORKLOADS},
     "link/llvm/archives": from_archives,
     "link/llvm/version-script": version_script,
     "link/debug/zlib": lambda context: shared("debug", context, "--compress-debug-sections=zlib"),

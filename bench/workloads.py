@@ -20,6 +20,14 @@ PROGRAMS = ROOT / "bench" / "programs"
 LLVM = Path("/usr/lib/llvm-14")
 GOOGLETEST = Path("/usr/src/googletest")
 MAIN_WORKLOADS = ("tiny", "crypto", "llvm", "debug")
+OTHER_WORKLOADS = ("python", "clang", "rust")  # the tools were not tuned on these
+CLANG_PARTS = ("AST", "ASTMatchers", "Analysis", "Basic", "CodeGen", "DynamicASTMatchers", "Frontend", "Lex", "Parse",
+               "Sema", "Serialization", "StaticAnalyzerCheckers", "StaticAnalyzerCore")
+RUST_MANIFEST = """
+package = { name = "workload", version = "0.0.0", edition = "2021" }
+lib = { path = "lib.rs", crate-type = ["staticlib"] }
+dependencies = { regex = "1", serde_json = "1", syn = { version = "1", features = ["full", "extra-traits"] } }
+"""
 
 Word = str | Path
 
@@ -97,6 +105,21 @@ def make_debug(folder: Path) -> list[Path]:
         return list(pool.map(compile_source, sources))
 
 
+def make_clang(folder: Path) -> list[Path]:
+    archives = [LLVM / f"lib/libclang{part}.a" for part in CLANG_PARTS]
+    return [member for archive in archives for member in extract(archive, folder / archive.stem)]
+
+
+def make_rust(folder: Path) -> list[Path]:
+    """A debug build of three crates from Debian's registry, with the standard library."""
+    (folder / "Cargo.toml").write_text(RUST_MANIFEST)
+    (folder / "lib.rs").write_text("pub use regex;\npub use serde_json;\npub use syn;\n")
+    output_of("/usr/bin/cargo", "build", "--quiet", "--offline", "--config=build.rustc='/usr/bin/rustc'",
+              "--config=source.crates-io.replace-with='debian'",
+              "--config=source.debian.directory='/usr/share/cargo/registry'", cwd=folder)
+    return extract(folder / "target/debug/libworkload.a", folder / "objects")
+
+
 @dataclass(frozen=True)
 class Recipe:
     compiler: str
@@ -114,6 +137,10 @@ RECIPES = {
     "crypto": members_of("gcc", "libcrypto.a"),
     "llvm": Recipe("g++", make_llvm, ["-lz", "-ltinfo", "-lffi", "-lxml2", "-lz3", "-ledit"]),
     "debug": Recipe("g++", make_debug, ["-Wl,-z,muldefs"]),
+    "python": members_of("gcc", "../python3.11/config-3.11-x86_64-linux-gnu/libpython3.11-pic.a", "-lm", "-lz",
+                         "-lexpat"),
+    "clang": Recipe("g++", make_clang, ["-lLLVM-14"]),
+    "rust": Recipe("gcc", make_rust, ["-Wl,--gc-sections"]),
     "aarch64": members_of("aarch64-linux-gnu-gcc", "libstdc++.a", "-lm"),
     "riscv64": members_of("riscv64-linux-gnu-gcc", "libstdc++.a", "-lm"),
 }
