@@ -35,7 +35,7 @@ function(add_program name folder)
   target_link_libraries(${name} PRIVATE ${name}_parts)
 endfunction()
 
-add_program(solink src/solink)
+add_program(solink src/solink -l:libdeflate.a -l:libz.a -l:libzstd.a -l:libmd.a)
 add_program(xar src/ar)
 include(cmake/install.cmake)
 

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import uuid
 
 import pytest
 from support import Elf
@@ -28,6 +29,13 @@ def test_other_build_ids(build):
     assert build_id("0x0123456789abcdef") == "0123456789abcdef"
     assert build_id("none") is None
     assert build_id("uuid") != build_id("uuid")
+
+
+@pytest.mark.beyond_gnu
+def test_random_build_id_is_a_version_4_uuid(build):
+    source = edition(build, 1)
+    for _ in range(3):
+        assert uuid.UUID(build.shared(source, "--build-id=uuid", direct=True).build_id).version == 4
 
 
 def test_package_metadata(build):

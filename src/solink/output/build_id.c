@@ -2,6 +2,7 @@
 
 #include "diag.h"
 #include "hash.h"
+#include "output/digests.h"
 
 #include <sys/random.h>
 
@@ -16,7 +17,10 @@ bool build_id_hashes_contents(const Options *options) {
 }
 
 void build_id_hash_piece(const Options *options, Bytes piece, Digest *digest) {
-    (void)options;
+    if (is_standard_digest(options->build_id)) {
+        standard_digest(options->build_id, piece, digest->bytes);
+        return;
+    }
     XXH128_hash_t hash = hash_bulk(piece);
     memcpy(digest->bytes, &hash, sizeof hash);
 }
@@ -28,6 +32,10 @@ void build_id_write(const Options *options, const Digest *digests, size_t count,
     } else if (options->build_id == BUILD_ID_UUID) {
         if (getentropy(id, size) != 0)
             diag_fatal("cannot make a random build id: %m");
+        id[6] = (id[6] & 0x0f) | 0x40; // RFC 4122: version 4
+        id[8] = (id[8] & 0x3f) | 0x80; // and its variant
+    } else if (is_standard_digest(options->build_id)) {
+        standard_digest(options->build_id, (Bytes){digests->bytes, count * sizeof *digests}, id);
     } else {
         XXH128_hash_t halves[] = {XXH3_128bits_withSeed(digests, count * sizeof *digests, 0),
                                   XXH3_128bits_withSeed(digests, count * sizeof *digests, 1)};
