@@ -9,6 +9,7 @@
 #include "report/symbol_errors.h"
 #include "report/timing.h"
 #include "report/trace.h"
+#include "scan/folding.h"
 #include "scan/frames.h"
 #include "scan/liveness.h"
 #include "synthetic/copies.h"
@@ -51,10 +52,14 @@ static void choose_contents(Link *link, Unfinished *open) {
     link->frames = frames;
     if (link->options->layout.gc_sections)
         collect_garbage(link);
-    trim_frames(link, frames);
     phase_done("liveness");
     link->merges = merge_sections(link);
     phase_done("merge");
+    if (link->options->layout.icf != ICF_NONE) {
+        fold_sections(link, open->bindings);
+        phase_done("fold");
+    }
+    trim_frames(link, frames);
     link->needs = scan_relocations(link);
     report_symbol_faults(link);
     diag_checkpoint();

@@ -39,6 +39,7 @@ static void address_task(void *context, size_t object) {
         Reach reach = binding->section && !is_live(binding->section) ? REACH_DISCARDED : link->bindings->reach[id];
         Place *place = &places[id];
         place->reach = reach;
+        place->is_folded = (binding->flags & BINDING_FOLDED) != 0;
         if (reach == REACH_DISCARDED)
             place->address = 0;
         else if (reach == REACH_MERGED)

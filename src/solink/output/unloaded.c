@@ -10,6 +10,13 @@ static uint64_t tombstone(const Link *link, const InputSection *section) {
     return text_equal(name, ".debug_ranges") || text_equal(name, ".debug_loc");
 }
 
+// Two entries that claim the same code would mislead a debugger, so folded code counts as discarded. Only its lines
+// stay, so that a breakpoint can be set on them.
+static bool drops_folded_code(const Link *link, const InputSection *section) {
+    return link->options->layout.icf != ICF_NONE && section->output != OUT_DEBUG_LINE &&
+           starts_with(link->layout->outputs[section->output].name, ".debug");
+}
+
 static bool is_plain(const RelocationType *type) {
     return type->is_data & ((type->use == USE_WORD) | (type->use == USE_ABSOLUTE)) & (type->size >= 4);
 }
@@ -58,6 +65,7 @@ static void relocate_pieces(const Patch *patch, const ElfRela *const *relocation
 void relocate_unloaded(const Patch *shared) {
     const Patch patch = *shared;
     const uint64_t dead = tombstone(patch.link, patch.section);
+    const bool drops_folded = drops_folded_code(patch.link, patch.section);
     const ElfRela *set_aside[BATCH_SIZE];
     size_t set_aside_count = 0;
     for (const ElfRela *relocation = patch.relocations, *end = relocation + patch.count; relocation != end;
@@ -70,7 +78,7 @@ void relocate_unloaded(const Patch *shared) {
         }
         const Place *place = &patch.places[patch.ids[relocation->symbol]];
         uint64_t value = place->address + (uint64_t)relocation->addend;
-        store(&patch, relocation, place->reach == REACH_DISCARDED ? dead : value);
+        store(&patch, relocation, (place->reach == REACH_DISCARDED) | (place->is_folded & drops_folded) ? dead : value);
         set_aside[set_aside_count] = relocation;
         set_aside_count += place->reach == REACH_MERGED;
         if (set_aside_count == BATCH_SIZE) {

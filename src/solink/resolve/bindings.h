@@ -31,6 +31,7 @@ enum {
     BINDING_EXTERNAL = 1 << 2,      // no object defines it
     BINDING_AT_ANCHOR = 1 << 3,     // the address is that of `section`, without the symbol's own value
     BINDING_NAMES_VERSION = 1 << 4, // its object spells it with a version
+    BINDING_FOLDED = 1 << 5,        // `section` stands for an identical one, in which it was defined
 };
 
 typedef struct {

@@ -216,6 +216,15 @@ void locate_pieces(const Merges *merges) {
     parallel_for(merges->sections.count, locate_task, (void *)merges);
 }
 
+PiecePlace merged_piece_at(const MergedSection *merged, uint64_t offset) {
+    uint64_t inside = offset_inside(merged, offset), block = inside / 64;
+    uint64_t ends = merged->blocks[block].ends >> inside % 64 << inside % 64;
+    while (ends == 0)
+        ends = merged->blocks[++block].ends;
+    return (PiecePlace){merged->numbers[piece_index(merged, offset)] & ~PIECE_IS_KEPT,
+                        block * 64 + (unsigned)__builtin_ctzll(ends) - offset};
+}
+
 void write_merged_section(const MergedSection *merged, uint8_t *output) {
     const InputSection *section = merged->section;
     PieceCursor cursor = before_first_piece(merged);

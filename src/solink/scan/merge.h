@@ -35,6 +35,14 @@ void locate_pieces(const Merges *merges);
 
 void write_merged_section(const MergedSection *merged, uint8_t *output);
 
+// Equal for two offsets if and only if they reach the same byte of equal pieces, within one pool.
+typedef struct {
+    uint32_t number;
+    uint64_t from_end;
+} PiecePlace;
+
+PiecePlace merged_piece_at(const MergedSection *merged, uint64_t offset);
+
 // The baseline x86-64 has no instruction for this, and the compiler's fallback is a call.
 static inline uint32_t count_bits(uint64_t bits) {
     bits -= bits >> 1 & 0x5555555555555555;
@@ -47,10 +55,14 @@ static inline uint64_t offset_inside(const MergedSection *merged, uint64_t offse
     return LIKELY(offset < merged->input_size) ? offset : (int64_t)offset < 0 ? 0 : merged->input_size - 1;
 }
 
-static inline const uint64_t *piece_shift(const MergedSection *merged, uint64_t offset) {
+static inline uint32_t piece_index(const MergedSection *merged, uint64_t offset) {
     uint64_t inside = offset_inside(merged, offset);
     const PieceBlock *block = &merged->blocks[inside / 64];
-    return &merged->shifts[block->pieces_before + count_bits(block->ends & (((uint64_t)1 << inside % 64) - 1))];
+    return block->pieces_before + count_bits(block->ends & (((uint64_t)1 << inside % 64) - 1));
+}
+
+static inline const uint64_t *piece_shift(const MergedSection *merged, uint64_t offset) {
+    return &merged->shifts[piece_index(merged, offset)];
 }
 
 static inline uint64_t merged_address(const MergedSection *merged, uint64_t offset) {
