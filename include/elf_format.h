@@ -45,6 +45,11 @@ typedef struct PACKED {
     uint64_t value;
 } ElfDynamic;
 
+typedef struct PACKED {
+    uint32_t type, reserved;
+    uint64_t size, alignment; // of the plain contents
+} ElfCompression;
+
 _Static_assert(sizeof(ElfHeader) == sizeof(Elf64_Ehdr) && sizeof(ElfSegment) == sizeof(Elf64_Phdr) &&
                    sizeof(ElfSection) == sizeof(Elf64_Shdr) && sizeof(ElfSymbol) == sizeof(Elf64_Sym) &&
                    sizeof(ElfRela) == sizeof(Elf64_Rela) && sizeof(ElfDynamic) == sizeof(Elf64_Dyn),

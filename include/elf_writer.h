@@ -28,6 +28,9 @@ uint64_t elf_headers_size(size_t segment_count);
 // section table. Returns the size of the file.
 uint64_t elf_image_finish(ElfImage *image, uint32_t first, uint64_t offset);
 
+// Places those sections and the table again, after their sizes have changed.
+uint64_t elf_image_place(ElfImage *image, uint32_t first, uint64_t offset);
+
 // Writes both kinds of header table, the file header and .shstrtab.
 void elf_image_write_headers(const ElfImage *image, uint8_t *file);
 

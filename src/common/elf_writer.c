@@ -31,16 +31,20 @@ static void record_section_count(ElfImage *image) {
     null->link = names < SHN_LORESERVE ? 0 : names;
 }
 
-uint64_t elf_image_finish(ElfImage *image, uint32_t first, uint64_t offset) {
-    add_section_names(image);
-    record_section_count(image);
+uint64_t elf_image_place(ElfImage *image, uint32_t first, uint64_t offset) {
     for (size_t i = first; i < image->sections.count; i++) {
         ElfSection *section = &image->sections.items[i].header;
         section->offset = offset = align_up(offset, max_u64(section->alignment, 1));
         if (section->type != SHT_NOBITS)
             offset += section->size;
     }
+    image->header.sections_offset = align_up(offset, 8);
+    return image->header.sections_offset + image->sections.count * sizeof(ElfSection);
+}
 
+uint64_t elf_image_finish(ElfImage *image, uint32_t first, uint64_t offset) {
+    add_section_names(image);
+    record_section_count(image);
     ElfHeader *header = &image->header;
     memcpy(header->ident, ELFMAG, SELFMAG);
     header->ident[EI_CLASS] = ELFCLASS64;
@@ -52,8 +56,7 @@ uint64_t elf_image_finish(ElfImage *image, uint32_t first, uint64_t offset) {
     header->segment_size = image->segments.count ? sizeof(ElfSegment) : 0;
     header->segments_offset = image->segments.count ? sizeof(ElfHeader) : 0;
     header->section_size = sizeof(ElfSection);
-    header->sections_offset = align_up(offset, 8);
-    return header->sections_offset + image->sections.count * sizeof(ElfSection);
+    return elf_image_place(image, first, offset);
 }
 
 void elf_image_write_headers(const ElfImage *image, uint8_t *file) {

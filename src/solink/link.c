@@ -4,6 +4,7 @@
 #include "diag.h"
 #include "input/runtime.h"
 #include "layout/addresses.h"
+#include "output/compression.h"
 #include "output/writer.h"
 #include "report/reports.h"
 #include "report/symbol_errors.h"
@@ -89,6 +90,10 @@ static void lay_out(Link *link, Unfinished *open) {
     assign_addresses(link, open->slots->places, open->linker_symbols, layout);
     diag_checkpoint();
     phase_done("addresses");
+    if (link->options->compress_debug != COMPRESS_NONE) {
+        compress_debug_sections(link, layout);
+        phase_done("compress");
+    }
 }
 
 void link_run(Options *options) {

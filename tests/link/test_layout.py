@@ -101,6 +101,31 @@ def test_symbol_ordering_file(build):
     assert addresses_rise(build.shared("x.o -Wl,--symbol-ordering-file=order"), "c", "b", "a")
 
 
+@pytest.mark.beyond_gnu
+def test_symbol_ordering_leaves_constructors_alone(build):
+    for name in "first", "second":
+        build.compile(f"{name}.c", f"""
+            #include <stdio.h>
+            static void start(void) {{ puts("{name}"); }}
+            __attribute__((section(".init_array"))) void (*{name})(void) = start;""")
+    build.write("order", "second\nfirst")
+    program = build.program(build.main("", ""), "first.o second.o -Wl,--symbol-ordering-file=order")
+    assert build.run(program) == "first\nsecond\n"
+
+
+def test_sorted_text_is_in_the_order_of_its_names(build):
+    build.compile("x.c", "void plain(void) {}" + "".join(
+        f'__attribute__((section(".text.sorted.{name}"))) void {name}(void) {{}}' for name in "bca"))
+    assert addresses_rise(build.shared("x.o"), "a", "b", "c", "plain")
+
+
+def test_linked_sections_follow_the_code_that_they_describe(build):
+    build.compile("x.s", "".join(f'.section .text.{part}, "ax"\n{part}: nop\n'
+                                 f'.section table, "ao", @progbits, {part}\n.ascii "{part} "\n'
+                                 for part in ("plain", "hot", "unlikely")))
+    assert build.shared("x.o", direct=True).contents("table") == b"unlikely hot plain "
+
+
 @pytest.mark.parametrize("note, flags, permissions", [
     ('""', "", "RW"), ('"x"', "", "RWE"), ('""', "-z execstack", "RWE"), ('"x"', "-z noexecstack", "RW"),
     pytest.param(None, "", "RW", marks=pytest.mark.beyond_gnu)])

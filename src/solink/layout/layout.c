@@ -156,10 +156,14 @@ static void describe_image(const Link *link, Layout *layout, uint64_t loaded_end
         first_unloaded += (section->header.flags & SHF_ALLOC) != 0;
     }
     layout->file_size = elf_image_finish(image, first_unloaded, loaded_end);
+    copy_file_offsets(layout);
+}
+
+void copy_file_offsets(Layout *layout) {
     FOR_EACH (output, layout->order)
         if (layout->outputs[*output].is_present)
             layout->outputs[*output].header.offset =
-                image->sections.items[layout->outputs[*output].index].header.offset;
+                layout->image.sections.items[layout->outputs[*output].index].header.offset;
 }
 
 // Returns where the loaded sections end in the file.

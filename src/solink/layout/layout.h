@@ -15,6 +15,7 @@ typedef struct {
     const char *name;
     ElfSection header;
     Members members;
+    Members compressed;      // if there are any, the file holds these instead
     uint64_t generated_size; // of what the linker itself puts first
     bool is_present;         // an absent one still has an address, for the symbols that mark its bounds
     bool is_relro;           // read-only once the loader has relocated it
@@ -39,6 +40,9 @@ Layout *gather_outputs(const Link *link);
 
 // Sizes, addresses and segments. `link->layout` must be `layout`, since generated sections depend on each other.
 void assign_layout(const Link *link, Layout *layout);
+
+// Brings the output sections up to date with the places that `image` gives them.
+void copy_file_offsets(Layout *layout);
 
 static inline uint64_t output_address(const Link *link, uint32_t output) {
     return link->layout->outputs[output].header.address;

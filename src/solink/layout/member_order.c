@@ -1,5 +1,6 @@
 #include "layout/member_order.h"
 
+#include "layout/symbol_order.h"
 #include "scan/constructors.h"
 
 #include <stdlib.h>
@@ -41,7 +42,59 @@ static void by_priority(const Link *link, SortKey *key) {
     key->name = key->rank == NO_PRIORITY ? NULL : name;
 }
 
+static void by_name(const Link *link, SortKey *key) {
+    key->name = section_name(link, key->section);
+}
+
+// Each part of .text is sorted by itself, and common symbols follow the sections.
+static void by_options(const Link *link, SortKey *key) {
+    const LayoutOptions *options = &link->options->layout;
+    const InputSection *section = key->section;
+    bool is_common = section->index == 0;
+    unsigned rising = section->alignment_log2, falling = UINT8_MAX - rising, within = 0;
+    if (is_common && options->sort_common != COMMON_UNSORTED)
+        within = options->sort_common == COMMON_ASCENDING ? rising : falling;
+    else if (options->sort_sections == SORT_BY_ALIGNMENT)
+        within = falling;
+    else if (options->sort_sections == SORT_BY_NAME)
+        by_name(link, key);
+    key->rank = (unsigned)(is_common ? PART_COUNT : section->part) << 8 | within;
+}
+
+// The outputs that GNU ld fills by wildcards, and whose order no program relies on.
+static void sort_by_options(const Link *link, Layout *layout) {
+    static const uint8_t sortable[] = {OUT_TEXT, OUT_RODATA, OUT_EXCEPT_TABLE, OUT_TDATA, OUT_DATA_REL_RO,
+                                       OUT_DATA, OUT_SDATA,  OUT_LRODATA,      OUT_LDATA, OUT_TBSS,
+                                       OUT_SBSS, OUT_BSS,    OUT_LBSS};
+    const LayoutOptions *options = &link->options->layout;
+    for (size_t i = 0; i < COUNT_OF(sortable); i++)
+        if (options->sort_sections != SORT_NONE ||
+            (options->sort_common != COMMON_UNSORTED && standard_outputs[sortable[i]].type == SHT_NOBITS))
+            sort_members(link, layout->outputs[sortable[i]].members, by_options);
+}
+
+static size_t start_of_part(Members text, SectionPart part) {
+    size_t low = 0;
+    while (low < text.count) {
+        size_t middle = low + (text.count - low) / 2;
+        if (text.items[middle]->part < part)
+            low = middle + 1;
+        else
+            text.count = middle;
+    }
+    return low;
+}
+
+static Members members_of_part(Members text, SectionPart part) {
+    size_t first = start_of_part(text, part);
+    return (Members){text.items + first, start_of_part(text, part + 1) - first};
+}
+
 void order_members(const Link *link, Layout *layout) {
     sort_members(link, layout->outputs[OUT_INIT_ARRAY].members, by_priority);
     sort_members(link, layout->outputs[OUT_FINI_ARRAY].members, by_priority);
+    sort_by_options(link, layout);
+    sort_members(link, members_of_part(layout->outputs[OUT_TEXT].members, PART_SORTED), by_name);
+    if (link->options->layout.symbol_order.count != 0)
+        order_by_symbols(link, layout);
 }

@@ -72,12 +72,14 @@ static Destination text_destination(const char *name, const Options *options) {
     static const char stems[][16] = {[PART_UNLIKELY] = ".text.unlikely",
                                      [PART_EXIT] = ".text.exit",
                                      [PART_STARTUP] = ".text.startup",
-                                     [PART_HOT] = ".text.hot"};
+                                     [PART_HOT] = ".text.hot",
+                                     [PART_SORTED] = ".text.sorted"};
     const size_t common = strlen(".text");
     for (SectionPart part = 0; name[common] && name[common + 1] != '_' && part < PART_ORDINARY; part++)
         if (is_in_family(name + common, stems[part] + common))
-            return options->layout.keep_text_prefixes ? (Destination){OUT_NONE, PART_ORDINARY, stems[part]}
-                                                      : (Destination){OUT_TEXT, part, NULL};
+            return options->layout.keep_text_prefixes && part != PART_SORTED
+                       ? (Destination){OUT_NONE, PART_ORDINARY, stems[part]}
+                       : (Destination){OUT_TEXT, part, NULL};
     return (Destination){OUT_TEXT, PART_ORDINARY, NULL};
 }
 

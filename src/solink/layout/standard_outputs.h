@@ -79,8 +79,8 @@ typedef struct {
 
 extern const OutputTraits standard_outputs[STANDARD_OUTPUT_COUNT];
 
-// Within .text, code that runs together lies together, in this order.
-typedef enum { PART_UNLIKELY, PART_EXIT, PART_STARTUP, PART_HOT, PART_ORDINARY, PART_COUNT } SectionPart;
+// Within .text, code that runs together lies together, in this order. PART_SORTED is sorted by name.
+typedef enum { PART_UNLIKELY, PART_EXIT, PART_STARTUP, PART_HOT, PART_SORTED, PART_ORDINARY, PART_COUNT } SectionPart;
 
 typedef struct {
     StandardOutput output; // OUT_NONE if the section goes into one called `name`

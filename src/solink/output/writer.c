@@ -41,10 +41,10 @@ static uint64_t file_offset(const OutputSection *section, const InputSection *me
 }
 
 // The first member that starts at or after `offset`.
-static size_t member_from(const OutputSection *section, size_t low, uint64_t offset) {
-    for (size_t high = section->members.count; low < high;) {
+static size_t member_from(const OutputSection *section, Members all, size_t low, uint64_t offset) {
+    for (size_t high = all.count; low < high;) {
         size_t middle = low + (high - low) / 2;
-        if (file_offset(section, section->members.items[middle]) < offset)
+        if (file_offset(section, all.items[middle]) < offset)
             low = middle + 1;
         else
             high = middle;
@@ -53,10 +53,10 @@ static size_t member_from(const OutputSection *section, size_t low, uint64_t off
 }
 
 static void cut_members(Writer *writer, const OutputSection *section) {
-    Members all = section->members;
+    Members all = section->compressed.count ? section->compressed : section->members;
     for (size_t first = 0, next; first < all.count; first = next) {
         uint64_t begin = file_offset(section, all.items[first]);
-        next = member_from(section, first, align_up(begin + 1, PIECE_SIZE));
+        next = member_from(section, all, first, align_up(begin + 1, PIECE_SIZE));
         uint64_t end =
             next < all.count ? file_offset(section, all.items[next]) : section->header.offset + section->header.size;
         PUSH(writer->member_pieces, (Piece){begin, end, section, {all.items + first, next - first}});

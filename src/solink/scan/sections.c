@@ -1,6 +1,7 @@
 #include "scan/sections.h"
 
 #include "diag.h"
+#include "input/compressed.h"
 #include "parallel.h"
 #include "scan/constructors.h"
 
@@ -109,9 +110,6 @@ static Error add_section(Selector *selector, uint32_t index) {
     const char *name = elf_string(elf->section_names, header->name);
     if (UNLIKELY(!name))
         return arena_format("corrupt section table: section %u has no name", index);
-    if (UNLIKELY(header->alignment > (uint64_t)1 << LARGEST_ALIGNMENT_LOG2 ||
-                 (header->alignment & (header->alignment - 1)) || header->size >> LARGEST_SIZE_LOG2))
-        return arena_format("corrupt section table: %s has an impossible size or alignment", name);
     Bytes contents;
     Error error = elf_section_bytes(elf, index, &contents);
     if (UNLIKELY(error))
@@ -120,6 +118,19 @@ static Error add_section(Selector *selector, uint32_t index) {
     bool is_loaded = header->flags & SHF_ALLOC;
     if (!is_loaded && options->symbols.strip != STRIP_NONE && is_debug_name(name))
         return NULL;
+    SectionView plain;
+    if (UNLIKELY(is_compressed(header, name))) {
+        plain = (SectionView){name, *header, contents};
+        error = expand_section(&plain);
+        if (error)
+            return error;
+        name = plain.name;
+        header = &plain.header;
+        contents = plain.contents;
+    }
+    if (UNLIKELY(header->alignment > (uint64_t)1 << LARGEST_ALIGNMENT_LOG2 ||
+                 (header->alignment & (header->alignment - 1)) || header->size >> LARGEST_SIZE_LOG2))
+        return arena_format("corrupt section table: %s has an impossible size or alignment", name);
     if (UNLIKELY(header->flags & SHF_LINK_ORDER) &&
         (header->link >= elf->section_count || !is_in_kept_group(selector->linked, header->link)))
         return NULL;
