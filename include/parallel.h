@@ -8,7 +8,7 @@
 
 typedef void ParallelTask(void *context, size_t index);
 
-// Caps the number of threads, the caller included. 0, the default, follows the CPU affinity mask.
+// Caps the number of threads, the caller included. 0, the default, follows the CPU affinity mask and Make's jobserver.
 void parallel_set_limit(unsigned threads);
 
 // Starts the workers, as many as the system will give. Later calls do nothing. Not for use inside a task.

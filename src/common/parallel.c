@@ -1,6 +1,7 @@
 #include "parallel.h"
 
 #include "diag.h"
+#include "jobserver.h"
 
 #include <limits.h>
 #include <linux/futex.h>
@@ -94,7 +95,7 @@ void parallel_start(void) {
     cpu_set_t cpus;
     unsigned threads = thread_limit;
     if (threads == 0 && sched_getaffinity(0, sizeof cpus, &cpus) == 0)
-        threads = (unsigned)min_u64((uint64_t)CPU_COUNT(&cpus), DEFAULT_THREAD_LIMIT);
+        threads = 1 + jobserver_take((unsigned)min_u64((uint64_t)CPU_COUNT(&cpus), DEFAULT_THREAD_LIMIT) - 1);
 
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);

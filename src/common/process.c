@@ -1,6 +1,7 @@
 #include "process.h"
 
 #include "diag.h"
+#include "jobserver.h"
 #include "parallel.h"
 
 #include <errno.h>
@@ -42,7 +43,7 @@ static void lock_names(void) {
 }
 
 // Keeps the lock, so that no other thread makes a new file before the process ends.
-static void remove_temporaries(void) {
+static void clean_up(void) {
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL);
@@ -50,10 +51,11 @@ static void remove_temporaries(void) {
     for (const Temporary *temporary = temporaries; temporary; temporary = temporary->next)
         if (temporary->name)
             unlinkat(temporary->folder, temporary->name, 0);
+    jobserver_give_back();
 }
 
 static void die_by_signal(int number) {
-    remove_temporaries();
+    clean_up();
     signal(number, SIG_DFL);
     raise(number);
     sigset_t only;
@@ -63,7 +65,7 @@ static void die_by_signal(int number) {
 }
 
 static _Noreturn void die_of_lost_mapping(const Mapping *mapping) {
-    remove_temporaries();
+    clean_up();
     const char *words[] = {diag_settings.program, ": error: ", mapping->path, ": ", mapping->cause, "\n"};
     struct iovec parts[COUNT_OF(words)];
     for (size_t i = 0; i < COUNT_OF(words); i++)
@@ -110,9 +112,14 @@ static void catch_fatal_signals(void) {
             sigaction(number, &action, NULL);
 }
 
+static void arrange_clean_up(void) {
+    catch_fatal_signals();
+    atexit(clean_up);
+}
+
 void process_defer_signals(sigset_t *saved) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, catch_fatal_signals);
+    pthread_once(&once, arrange_clean_up);
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, saved);
@@ -125,8 +132,6 @@ void process_allow_signals(const sigset_t *saved) {
 }
 
 void process_add_temporary(Temporary *temporary) {
-    if (!temporaries)
-        atexit(remove_temporaries);
     temporary->next = temporaries;
     temporaries = temporary;
 }
@@ -139,6 +144,7 @@ static void occupy_standard_descriptors(void) {
 }
 
 void process_start(const char *program) {
+    jobserver_find();
     occupy_standard_descriptors();
     diag_settings.program = program;
     start_time = clock_nanoseconds();
