@@ -12,7 +12,7 @@ void process_start(const char *program);
 // that used much memory leaves its release, and that of a replaced output, to a child that nobody waits for.
 _Noreturn void process_finish(bool detach);
 
-// Keeps a descriptor open until the very end, because closing it frees a large file.
+// Keeps a descriptor open until the very end, because closing it frees a file.
 void process_release_last(int descriptor);
 
 // From now on, a fault in this file mapping ends the run with the error "PATH: CAUSE". False if the process has

@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 #define LARGEST_BUFFERED_FILE (256 * KIB)
-#define SLOW_TO_FREE_SIZE (1 * MIB)
 
 typedef enum {
     UNNAMED, // O_TMPFILE: it cannot be left behind
@@ -25,7 +24,7 @@ struct OutputState {
     OutputKind kind;
     int descriptor;
     bool is_mapped;
-    bool replaces_file, replaces_large_file;
+    bool replaces_file;
     Temporary temporary;
 };
 
@@ -71,7 +70,6 @@ static Error open_output(OutputState *state) {
         return state->descriptor < 0 ? system_error() : NULL;
     }
     state->replaces_file = exists;
-    state->replaces_large_file = exists && (size_t)old.st_size >= SLOW_TO_FREE_SIZE;
     const char *folder = in_same_folder(request->path, ".");
     state->descriptor = openat(request->folder, folder, O_RDWR | O_TMPFILE | O_CLOEXEC, request->mode);
     return state->descriptor < 0 ? open_named(state) : NULL;
@@ -181,8 +179,8 @@ static bool link_unnamed(const OutputState *state, const char *name) {
 
 static bool replace_with_unnamed(const OutputState *state) {
     const OutputRequest *request = &state->request;
-    if (state->replaces_large_file)
-        process_release_last(openat(request->folder, request->path, O_PATH | O_NOFOLLOW | O_CLOEXEC));
+    // Freeing even one block can wait for the disk, on a filesystem that discards what it frees.
+    process_release_last(openat(request->folder, request->path, O_PATH | O_NOFOLLOW | O_CLOEXEC));
     bool done;
     do {
         const char *name = temporary_name(request->path);
