@@ -4,6 +4,7 @@
 #include "diag.h"
 #include "input/runtime.h"
 #include "layout/addresses.h"
+#include "lto/lto.h"
 #include "output/compression.h"
 #include "output/writer.h"
 #include "report/reports.h"
@@ -29,14 +30,19 @@ typedef struct {
     Slots *slots;
 } Unfinished;
 
+static void use_resolution(Link *link, Unfinished *open, Options *options, Resolution *resolution) {
+    if (runtime_supply(open->inputs, options, resolution))
+        resolution = resolve(open->inputs, options);
+    link->resolution = open->resolution = resolution;
+}
+
 static void choose_inputs(Link *link, Unfinished *open, Options *options) {
     link->inputs = open->inputs = inputs_load(options);
     link->target = link->inputs->target;
     phase_done("load");
-    open->resolution = resolve(open->inputs, options);
-    if (runtime_supply(open->inputs, options, open->resolution))
-        open->resolution = resolve(open->inputs, options);
-    link->resolution = open->resolution;
+    use_resolution(link, open, options, resolve(open->inputs, options));
+    if (lto_is_pending())
+        use_resolution(link, open, options, lto_compile(link, open->inputs, options));
     print_traces(link);
     report_clashes(link);
     diag_checkpoint();

@@ -1,6 +1,7 @@
 #include "input/archive.h"
 
 #include "diag.h"
+#include "lto/claims.h"
 #include "parallel.h"
 #include "sort.h"
 
@@ -16,7 +17,10 @@ Error archive_list_members(const char *path, const Archive *archive, Units *memb
     Error error = archive_read_members(archive, &listed);
     FOR_EACH (member, listed)
         if (!str_equal(member->name, STR("__.LIBDEP")))
-            PUSH(*members, new_member((Unit){.path = path, .member = member->name, .bytes = member->contents}));
+            PUSH(*members, new_member((Unit){.path = path,
+                                             .member = member->name,
+                                             .bytes = member->contents,
+                                             .archive_start = archive->bytes.data}));
     return error;
 }
 
@@ -58,13 +62,24 @@ typedef struct {
     InternTable *names;
 } Indexing;
 
+// An archiver that cannot read GCC's intermediate code lists only the marker of such a member.
+static bool is_index_blind(const ArchiveSymbols *index) {
+    FOR_EACH (symbol, *index)
+        if (str_equal(symbol->name, STR(GCC_SLIM_MARKER)))
+            return true;
+    return false;
+}
+
 static void read_index_task(void *context, size_t index) {
     LazyArchive *archive = ((const Indexing *)context)->archives[index];
     if (archive->is_indexed || !archive->archive.bytes.data)
         return;
-    Error error;
+    Error error = archive->archive.has_index ? archive_read_index(&archive->archive, &archive->index) : NULL;
+    if (!error && is_index_blind(&archive->index)) {
+        archive->archive.has_index = false;
+        archive->index.count = 0;
+    }
     if (archive->archive.has_index) {
-        error = archive_read_index(&archive->archive, &archive->index);
         list_indexed_members(archive);
     } else {
         Units members = {0};
@@ -108,6 +123,12 @@ static void intern_index_task(void *context, size_t index) {
     archive->is_indexed = true;
 }
 
+static void index_ir_member(LazyArchive *archive, uint32_t member, InternTable *names) {
+    ObjectSymbols symbols = lto_peek(archive->members.items[member].unit);
+    FOR_EACH (symbol, symbols.list)
+        PUSH(archive->entries, (ArchiveEntry){intern(names, without_default_version(symbol->name)), member});
+}
+
 static void index_from_members(LazyArchive *archive, InternTable *names, const Target *target) {
     Units members = {0};
     FOR_EACH (member, archive->members)
@@ -115,9 +136,11 @@ static void index_from_members(LazyArchive *archive, InternTable *names, const T
     units_prepare(members.items, members.count, names, target);
     for (uint32_t i = 0; i < members.count; i++) {
         const Unit *unit = members.items[i];
-        if (unit->error && (!unit->bytes.data || elf_has_magic(unit->bytes)))
+        if (unit->has_ir)
+            index_ir_member(archive, i, names);
+        if (unit->error && (!unit->bytes.data || unit->has_ir || elf_has_magic(unit->bytes)))
             diag_error("%s: %s", unit_name(unit), unit->error);
-        for (uint32_t j = 0; !unit->error && j < unit_global_count(unit); j++)
+        for (uint32_t j = 0; !unit->error && !unit->has_ir && j < unit_global_count(unit); j++)
             if (unit->mentions[j].role >= ROLE_DEFINES_WEAKLY)
                 PUSH(archive->entries, (ArchiveEntry){unit->mentions[j].name, i});
     }

@@ -4,6 +4,7 @@
 #include "input/binary.h"
 #include "input/script.h"
 #include "input/search.h"
+#include "object_symbols.h"
 #include "parallel.h"
 #include "report/missing_library.h"
 
@@ -47,7 +48,7 @@ static Content content_of(Bytes bytes) {
     if (archive_has_magic(bytes))
         return CONTENT_ARCHIVE;
     if (!elf_has_magic(bytes))
-        return CONTENT_SCRIPT;
+        return is_bitcode(bytes) ? CONTENT_OBJECT : CONTENT_SCRIPT;
     bool is_library = bytes.size >= sizeof(ElfHeader) && ((const ElfHeader *)bytes.data)->type == ET_DYN;
     return is_library ? CONTENT_LIBRARY : CONTENT_OBJECT;
 }

@@ -23,6 +23,7 @@ typedef struct Inputs {
     InputSteps steps;
     LazyArchives archives;
     TextList paths; // of every file that was opened, in order
+    bool is_lto_done;
 } Inputs;
 
 // Scripts add to `options`. It exits if a file is missing or cannot be read.

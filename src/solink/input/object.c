@@ -26,6 +26,14 @@ static Error read_group(Unit *unit, uint32_t section) {
     return NULL;
 }
 
+// GCC marks its intermediate code as not for the output, so other sections' names need not be read.
+static bool holds_gcc_ir(const ElfFile *elf, uint32_t section) {
+    if (LIKELY(!(elf->sections[section].flags & SHF_EXCLUDE)) || elf->sections[section].type != SHT_PROGBITS)
+        return false;
+    const char *name = elf_section_name(elf, section);
+    return starts_with(name, ".gnu.lto_.symtab") || starts_with(name, ".gnu.offload_lto_.opts");
+}
+
 Error object_parse(Unit *unit) {
     const ElfFile *elf = &unit->elf;
     if (elf->header.type != ET_REL)
@@ -33,13 +41,18 @@ Error object_parse(Unit *unit) {
     Error error = elf_read_symbols(elf, elf_find_section(elf, SHT_SYMTAB), &unit->symbols);
     if (!error && unit->symbols.count != 0 && unit->symbols.first_global == 0)
         return "corrupt symbol table: it does not start with the null symbol";
-    for (uint32_t i = 1; !error && i < elf->section_count; i++)
+    for (uint32_t i = 1; !error && i < elf->section_count; i++) {
         if (elf->sections[i].type == SHT_GROUP)
             error = read_group(unit, i);
+        else if (holds_gcc_ir(elf, i))
+            unit->has_ir = true;
+    }
     return error;
 }
 
 Bytes object_group_members(const Unit *unit, const ComdatGroup *group) {
+    if (group->section == 0)
+        return (Bytes){0};
     const ElfSection *header = &unit->elf.sections[group->section];
     return (Bytes){unit->bytes.data + header->offset + 4, header->size - 4};
 }

@@ -3,6 +3,7 @@
 #include "input/library.h"
 #include "input/object.h"
 #include "input_file.h"
+#include "object_symbols.h"
 #include "parallel.h"
 
 // Below both of these, starting threads costs more than it saves.
@@ -35,12 +36,17 @@ static Error find_contents(Unit *unit) {
             return error;
         unit->member = header.name;
         unit->bytes = header.contents;
+        unit->archive_start = unit->archive->bytes.data;
     }
     return unit->bytes.data ? NULL : open_thin_member(unit);
 }
 
 static Error parse(Unit *unit, const Target *target) {
     Error error = find_contents(unit);
+    if (!error && is_bitcode(unit->bytes)) {
+        unit->has_ir = true;
+        return NULL;
+    }
     if (!error)
         error = elf_open(unit->bytes, &unit->elf);
     if (!error)

@@ -12,6 +12,7 @@
 typedef enum {
     UNIT_OBJECT,
     UNIT_LIBRARY,
+    UNIT_IR,       // intermediate code that the LTO plugin has taken; it has symbols but no sections
     UNIT_INTERNAL, // made by the linker; it has symbols but no sections
 } UnitKind;
 
@@ -40,7 +41,7 @@ typedef struct {
 enum { MOST_GROUPS = (1 << 25) - 1 };
 
 typedef struct {
-    uint32_t section;   // of type SHT_GROUP
+    uint32_t section;   // of type SHT_GROUP; 0 in a unit without sections
     uint32_t signature; // the name; set by unit_intern
 } ComdatGroup;
 
@@ -59,8 +60,11 @@ typedef struct Unit {
     Bytes bytes;            // no data yet for a member of a thin archive
     const Archive *archive; // if set, unit_parse has yet to read `member` and `bytes` from the header at `offset`
     uint64_t offset;
-    const char *thin_path; // the file that such a member was read from
+    const char *thin_path;        // the file that such a member was read from
+    const uint8_t *archive_start; // of a member: where its archive is in memory
     bool is_queued, is_parsed, is_interned;
+    bool has_ir;    // an object that must be offered to the LTO plugin if it joins the link
+    bool is_pinned; // it joined before LTO, and is not fetched from its archive again
     Error error;
 
     ElfFile elf;

@@ -3,6 +3,8 @@
 // without the passes.
 #include "resolve/resolver.h"
 
+#include "lto/claims.h"
+
 static void queue_push(EntryQueue *queue, uint64_t value) {
     PUSH(*queue, value);
     size_t at = queue->count - 1;
@@ -95,8 +97,18 @@ static bool may_fetch_for(const Resolver *resolver, const Symbol *symbol) {
     return symbol->rank == RANK_COMMON || (symbol->rank == RANK_UNDEFINED && (symbol->flags & SYMBOL_WANTED));
 }
 
+static bool ir_defines(Unit *unit, Str name) {
+    ObjectSymbols symbols = lto_peek(unit);
+    FOR_EACH (symbol, symbols.list)
+        if (str_equal(symbol->name, name))
+            return symbol->kind == SYMBOL_DEFINED;
+    return false;
+}
+
 // A common symbol fetches only a member that gives the variable a value.
-static bool initialises(const Unit *unit, uint32_t name) {
+static bool initialises(const Resolver *resolver, Unit *unit, uint32_t name) {
+    if (unit->has_ir)
+        return ir_defines(unit, name_text(resolver->result, name));
     for (uint32_t i = unit->symbols.first_global; !unit->error && i < unit->symbols.count; i++) {
         unsigned type = elf_symbol_type(&unit->symbols.items[i]);
         if (unit_mention(unit, i)->name == name)
@@ -110,10 +122,12 @@ static void try_entry(Resolver *resolver, LazyArchive *archive, ArchiveEntry ent
     if (*is_fetched || !may_fetch_for(resolver, &resolver->result->symbols[entry.name]))
         return;
     Unit *unit = archive_member(archive, entry.member);
+    if (unit->is_pinned)
+        return;
     if (!unit->is_interned)
         read_ahead(resolver, unit);
     resolver_make_room(resolver);
-    if (resolver->result->symbols[entry.name].rank == RANK_COMMON && !initialises(unit, entry.name))
+    if (resolver->result->symbols[entry.name].rank == RANK_COMMON && !initialises(resolver, unit, entry.name))
         return;
     *is_fetched = true;
     resolver_add_object(resolver, unit, entry.name);

@@ -1,6 +1,7 @@
 #include "resolve/resolver.h"
 
 #include "diag.h"
+#include "lto/claims.h"
 
 enum { PREFETCH_DISTANCE = 12 };
 
@@ -163,6 +164,10 @@ static uint32_t *elect_groups(Resolver *resolver, const Unit *unit, uint32_t obj
 
 void resolver_add_object(Resolver *resolver, Unit *unit, uint32_t fetched_for) {
     Resolution *result = resolver->result;
+    if (UNLIKELY(unit->has_ir)) {
+        lto_admit(unit, resolver->inputs, resolver->options);
+        resolver_make_room(resolver);
+    }
     if (unit->error) {
         diag_error("%s: %s", unit_name(unit), unit->error);
         return;
