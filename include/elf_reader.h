@@ -32,6 +32,13 @@ static inline bool elf_is_64_little(const ElfFile *file) {
     return file->header.ident[EI_CLASS] == ELFCLASS64 && file->header.ident[EI_DATA] == ELFDATA2LSB;
 }
 
+static inline unsigned elf_word_size(const ElfFile *file) {
+    return file->header.ident[EI_CLASS] == ELFCLASS64 ? 8 : 4;
+}
+
+// An integer of up to 8 bytes, in the file's byte order.
+uint64_t elf_load(const ElfFile *file, const uint8_t *place, unsigned size);
+
 // The index of the section of this type, or 0. It is for types of which a file has at most one.
 uint32_t elf_find_section(const ElfFile *file, uint32_t type);
 
@@ -43,7 +50,6 @@ Error elf_string_table(const ElfFile *file, uint32_t index, Str *table);
 // The symbol table in section `index`; 0 gives an empty one.
 Error elf_read_symbols(const ElfFile *file, uint32_t index, ElfSymbols *symbols);
 
-// The program headers of a little-endian ELF64 file.
 Error elf_read_segments(const ElfFile *file, const ElfSegment **segments, uint32_t *count);
 
 // The string at `offset`, or NULL if that is outside the table.

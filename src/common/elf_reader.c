@@ -10,8 +10,7 @@ typedef struct {
 } Decoder;
 
 static Decoder decoder_at(const ElfFile *file, const uint8_t *place) {
-    return (Decoder){place, file->header.ident[EI_DATA] == ELFDATA2MSB,
-                     file->header.ident[EI_CLASS] == ELFCLASS64 ? 8 : 4};
+    return (Decoder){place, file->header.ident[EI_DATA] == ELFDATA2MSB, elf_word_size(file)};
 }
 
 static uint64_t decode(Decoder *decoder, unsigned size) {
@@ -20,6 +19,11 @@ static uint64_t decode(Decoder *decoder, unsigned size) {
         value = value << 8 | decoder->next[decoder->is_big_endian ? i : size - 1 - i];
     decoder->next += size;
     return value;
+}
+
+uint64_t elf_load(const ElfFile *file, const uint8_t *place, unsigned size) {
+    Decoder decoder = decoder_at(file, place);
+    return decode(&decoder, size);
 }
 
 #define DECODE(decoder, field) ((field) = (__typeof__(field))decode(decoder, sizeof(field)))
@@ -67,6 +71,20 @@ static void decode_symbol(Decoder *decoder, ElfSymbol *symbol) {
         DECODE_WORD(decoder, symbol->value);
         DECODE_WORD(decoder, symbol->size);
     }
+}
+
+static void decode_segment(Decoder *decoder, ElfSegment *segment) {
+    DECODE(decoder, segment->type);
+    if (decoder->word_size == 8)
+        DECODE(decoder, segment->flags);
+    DECODE_WORD(decoder, segment->offset);
+    DECODE_WORD(decoder, segment->address);
+    DECODE_WORD(decoder, segment->physical_address);
+    DECODE_WORD(decoder, segment->file_size);
+    DECODE_WORD(decoder, segment->memory_size);
+    if (decoder->word_size == 4)
+        DECODE(decoder, segment->flags);
+    DECODE_WORD(decoder, segment->alignment);
 }
 
 static bool is_64(const ElfFile *file) {
@@ -225,10 +243,15 @@ Error elf_read_segments(const ElfFile *file, const ElfSegment **segments, uint32
     *segments = NULL;
     if (header->segment_count == 0)
         return NULL;
-    if (header->segment_size != sizeof(ElfSegment) ||
-        !range_fits(header->segments_offset, header->segment_count * sizeof(ElfSegment), file->bytes.size))
+    size_t size = is_64(file) ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr);
+    if (header->segment_size != size ||
+        !range_fits(header->segments_offset, header->segment_count * size, file->bytes.size))
         return "file is truncated or corrupt: the program headers end past the end of the file";
-    *segments = (const ElfSegment *)(file->bytes.data + header->segments_offset);
+    ElfSegment *decoded = NEW_ARRAY(ElfSegment, header->segment_count);
+    Decoder decoder = decoder_at(file, file->bytes.data + header->segments_offset);
+    for (size_t i = 0; i < header->segment_count; i++)
+        decode_segment(&decoder, &decoded[i]);
+    *segments = decoded;
     *count = header->segment_count;
     return NULL;
 }

@@ -1,91 +1,23 @@
 #include "input/library.h"
 
+#include "elf_dynamic.h"
 #include "parallel.h"
 
-// A section's contents, and the string table that it links to.
-static Error read_with_strings(const ElfFile *elf, uint32_t index, Bytes *bytes, Str *strings) {
-    Error error = elf_section_bytes(elf, index, bytes);
-    return error ? error : elf_string_table(elf, elf->sections[index].link, strings);
-}
-
-static Error read_dynamic(Unit *unit) {
-    uint32_t index = elf_find_section(&unit->elf, SHT_DYNAMIC);
-    if (index == 0)
-        return "the shared library has no dynamic section";
-    Bytes bytes;
-    Str strings;
-    Error error = read_with_strings(&unit->elf, index, &bytes, &strings);
-    if (error)
-        return error;
-
-    const ElfDynamic *entries = (const ElfDynamic *)bytes.data;
-    for (size_t i = 0; i < bytes.size / sizeof(ElfDynamic) && entries[i].tag != DT_NULL; i++) {
-        int64_t tag = entries[i].tag;
-        if (tag == DT_FLAGS_1 && (entries[i].value & DF_1_PIE))
-            return "an executable cannot be an input to a link";
-        if (tag != DT_SONAME && tag != DT_NEEDED && tag != DT_RUNPATH && tag != DT_RPATH)
-            continue;
-        const char *text = elf_string(strings, entries[i].value);
-        if (!text)
-            return "corrupt dynamic section: a name lies outside the string table";
-        if (tag == DT_NEEDED)
-            PUSH(unit->library.needed, text);
-        else if (tag == DT_SONAME && *text)
-            unit->library.soname = text;
-        else if (tag == DT_RUNPATH || (tag == DT_RPATH && !unit->library.run_path))
-            unit->library.run_path = text;
-    }
-    return NULL;
-}
-
-static Error read_version_definitions(Unit *unit) {
-    const Error corrupt = "corrupt version definitions";
-    uint32_t index = elf_find_section(&unit->elf, SHT_GNU_verdef);
-    if (index == 0)
-        return NULL;
-    Bytes bytes;
-    Str strings;
-    Error error = read_with_strings(&unit->elf, index, &bytes, &strings);
-    if (error || bytes.size == 0)
-        return error;
-
-    Elf64_Verdef definition;
-    Elf64_Verdaux first_name;
-    for (uint64_t at = 0;; at += definition.vd_next) {
-        if (!range_fits(at, sizeof definition, bytes.size))
-            return corrupt;
-        memcpy(&definition, bytes.data + at, sizeof definition);
-        if (!range_fits(at + definition.vd_aux, sizeof first_name, bytes.size))
-            return corrupt;
-        memcpy(&first_name, bytes.data + at + definition.vd_aux, sizeof first_name);
-        while (unit->library.versions.count <= definition.vd_ndx)
-            PUSH(unit->library.versions, NULL);
-        if (!(unit->library.versions.items[definition.vd_ndx] = elf_string(strings, first_name.vda_name)))
-            return corrupt;
-        if (definition.vd_next == 0)
-            return NULL;
-    }
-}
-
-static Error read_version_indexes(Unit *unit) {
-    uint32_t index = elf_find_section(&unit->elf, SHT_GNU_versym);
-    if (index == 0)
-        return NULL;
-    Bytes bytes;
-    Error error = elf_section_bytes(&unit->elf, index, &bytes);
-    if (!error && bytes.size / 2 < unit->symbols.count)
-        return "corrupt symbol versions: the table is too short";
-    unit->library.version_indexes = bytes.data;
-    return error;
-}
-
 Error library_parse(Unit *unit) {
+    ElfDynamicInfo dynamic;
     Error error = elf_read_symbols(&unit->elf, elf_find_section(&unit->elf, SHT_DYNSYM), &unit->symbols);
     if (!error)
-        error = read_dynamic(unit);
-    if (!error)
-        error = read_version_definitions(unit);
-    return error ? error : read_version_indexes(unit);
+        error = elf_read_dynamic(&unit->elf, unit->symbols.count, &dynamic);
+    if (error)
+        return error;
+    if (dynamic.entries.count == 0)
+        return "the shared library has no dynamic section";
+    if (elf_dynamic_value(&dynamic.entries, DT_FLAGS_1) & DF_1_PIE)
+        return "an executable cannot be an input to a link";
+    unit->library = (LibraryInfo){dynamic.soname ? dynamic.soname : unit->library.soname, dynamic.needed,
+                                  dynamic.run_path ? dynamic.run_path : dynamic.old_run_path, dynamic.version_indexes,
+                                  dynamic.versions};
+    return NULL;
 }
 
 static uint16_t raw_version(const Unit *unit, uint32_t symbol) {

@@ -17,11 +17,11 @@ static const char *sysroot_of(const Options *options) {
     return sysroot && !text_equal(sysroot, "/") ? sysroot : "";
 }
 
-static const char *in_sysroot(const Options *options, const char *path) {
+const char *in_sysroot(const Options *options, const char *path) {
     return path[0] == '/' && *sysroot_of(options) ? arena_format("%s%s", sysroot_of(options), path) : path;
 }
 
-static const char *folder_of(const char *path) {
+const char *folder_of(const char *path) {
     const char *slash = strrchr(path, '/');
     return slash ? arena_text((Str){path, (size_t)(slash - path)}) : ".";
 }

@@ -7,6 +7,11 @@
 // The -L folders and then the system's, with the sysroot applied.
 TextList search_folders(const Options *options, const Target *target);
 
+// An absolute path with the sysroot before it; any other as it is.
+const char *in_sysroot(const Options *options, const char *path);
+
+const char *folder_of(const char *path);
+
 // Looks for -lNAME. Files for another machine are passed over.
 bool search_library(const TextList *folders, const Target *target, const InputSpec *spec, InputFile *file);
 

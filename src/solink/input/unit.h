@@ -50,7 +50,7 @@ typedef struct {
     TextList needed;
     const char *run_path;
     const uint8_t *version_indexes; // 16 bits for each symbol, or NULL
-    VECTOR(const char *) versions;  // the names of those that it defines, by index; NULL for a gap
+    TextList versions;              // the names of those that it defines, by index; NULL for a gap
 } LibraryInfo;
 
 typedef struct Unit {

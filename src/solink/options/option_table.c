@@ -201,6 +201,12 @@ static const OptionRow rows[] = {
     HEADING("Library tools"),
     {OTHER, "--interface FILE", TEXT(options.report.interface), "Write the soname, needs and exports, if they changed"},
     {OTHER, "--check-interface FILE", TEXT(options.report.checked_interface), "Fail if the output breaks the interface in FILE"},
+    {OTHER, "--inspect", SET(options.inspect.is_wanted, true), "Describe the input files instead of linking them"},
+    {OTHER, "--json", SET(options.inspect.json, true), "With --inspect: print everything, as JSON"},
+    {OTHER, "--show-sections", SET(options.inspect.lists_sections, true), "With --inspect: list the sections"},
+    {OTHER, "--show-exports", SET(options.inspect.lists_exports, true), "With --inspect: list the exports"},
+    {OTHER, "--show-imports", SET(options.inspect.lists_imports, true), "With --inspect: list the imports"},
+    {OTHER, "--show-libraries", SET(options.inspect.lists_libraries, true), "With --inspect: show the whole tree, and all that is missing"},
 
     HEADING("Running"),
     {OTHER, "--threads[=COUNT]", NUMBER(threads), "Use this many threads (default: one for each core)"},

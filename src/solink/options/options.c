@@ -162,6 +162,10 @@ static Error check_consistency(const Options *options) {
     if (options->kind != OUTPUT_SHARED &&
         options->dynamic.filters.count + options->dynamic.auxiliary_filters.count != 0)
         return "-F and -f need -shared";
+    const InspectOptions *inspect = &options->inspect;
+    if (!inspect->is_wanted && (inspect->json || inspect->lists_sections || inspect->lists_exports ||
+                                inspect->lists_imports || inspect->lists_libraries))
+        return "--json and the --show- options need --inspect";
     if (format && !starts_with(format, "elf"))
         return arena_format("the output format '%s' is not supported; " OPT_OUT_ADVICE, format);
     return NULL;

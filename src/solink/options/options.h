@@ -165,6 +165,12 @@ typedef struct {
 } ReportOptions;
 
 typedef struct {
+    bool is_wanted; // in place of a link
+    bool json;
+    bool lists_sections, lists_exports, lists_imports, lists_libraries;
+} InspectOptions;
+
+typedef struct {
     const char *output;
     bool has_output_option; // OUTPUT in a script gives way to -o
     OutputKind kind;
@@ -182,6 +188,7 @@ typedef struct {
     LayoutOptions layout;
     MachineOptions machine;
     ReportOptions report;
+    InspectOptions inspect;
 } Options;
 
 // Reads the command line and the lists that it names, fills in defaults, and configures messages and threads.

@@ -40,7 +40,7 @@ void add_property_bits(Properties *properties, uint32_t type, uint32_t bits) {
     find(properties, type)->bits |= bits;
 }
 
-static void read_notes(Bytes notes, Properties *properties) {
+void read_property_notes(Bytes notes, Properties *properties) {
     for (uint64_t at = 0; range_fits(at, GNU_NOTE_HEADER_SIZE, notes.size);) {
         const uint8_t *note = notes.data + at;
         uint64_t end = min_u64(at + GNU_NOTE_HEADER_SIZE + load32(note + 4), notes.size);
@@ -79,7 +79,7 @@ Properties *merge_properties(const Link *link) {
             continue;
         own.list.count = 0;
         FOR_EACH (notes, link->sections->of[i].property_notes)
-            read_notes(*notes, &own);
+            read_property_notes(*notes, &own);
         link->target->check_features(link->options, unit, property_bits(&own, link->target->feature_property));
         merge(merged, &own, is_first);
         is_first = false;

@@ -13,5 +13,8 @@ typedef struct Properties {
 
 Properties *merge_properties(const Link *link);
 
+// Adds what the notes of a little-endian ELF64 file say.
+void read_property_notes(Bytes notes, Properties *properties);
+
 uint32_t property_bits(const Properties *properties, uint32_t type);
 void add_property_bits(Properties *properties, uint32_t type, uint32_t bits);
