@@ -109,6 +109,15 @@ static ALWAYS_INLINE void prefetch_range(const void *start, size_t size) {
         __builtin_prefetch((const char *)start + size - 1);
 }
 
+static inline bool fits_signed(uint64_t value, unsigned bits) {
+    return (value + ((uint64_t)1 << (bits - 1))) >> bits == 0;
+}
+
+// Bits `high` down to `low`, moved to the bottom.
+static inline uint32_t bit_field(uint64_t value, unsigned high, unsigned low) {
+    return (uint32_t)(value >> low & (((uint64_t)2 << (high - low)) - 1));
+}
+
 // Little-endian loads and stores at any address.
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the host must be little-endian");
 

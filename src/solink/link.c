@@ -4,6 +4,7 @@
 #include "diag.h"
 #include "input/runtime.h"
 #include "layout/addresses.h"
+#include "layout/thunks.h"
 #include "lto/lto.h"
 #include "output/compression.h"
 #include "output/writer.h"
@@ -91,9 +92,14 @@ static void plan_tables(Link *link, Unfinished *open) {
 static void lay_out(Link *link, Unfinished *open) {
     Layout *layout = gather_outputs(link);
     link->layout = layout;
-    assign_layout(link, layout);
-    phase_done("layout");
-    assign_addresses(link, open->slots->places, open->linker_symbols, layout);
+    do {
+        do
+            assign_layout(link, layout);
+        while (add_detours(link, layout));
+        phase_done("layout");
+        assign_addresses(link, open->slots->places, open->linker_symbols);
+    } while (add_far_jumps(link, layout));
+    finish_addresses(link, layout);
     diag_checkpoint();
     phase_done("addresses");
     if (link->options->compress_debug != COMPRESS_NONE) {

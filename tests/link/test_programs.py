@@ -27,7 +27,8 @@ def test_copied_variable_takes_its_aliases_along(build, kind):
         long *address(void) { return storage; }""")
     build.main("extern long alias[3], *address(void); char misalign;",
                "long *volatile copy = alias; assert(address() == copy && copy[2] == 3 && (long)copy % 64 == 0);", kind)
-    build.run(build.program("main.o -lx", kind, compare=True))
+    # Where the variable is not copied, GNU ld imports its other name too, and never uses that.
+    build.run(build.program("main.o -lx", kind, compare="no-pie" in kind or build.machine.name == "x86_64"))
 
 
 @each_dynamic_kind

@@ -3,7 +3,7 @@
 import platform
 from dataclasses import dataclass
 
-ENABLED_MACHINES = ["x86_64"]
+ENABLED_MACHINES = ["x86_64", "aarch64"]
 
 
 @dataclass(frozen=True)

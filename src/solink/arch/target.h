@@ -25,11 +25,12 @@ typedef enum {
 } Use;
 
 typedef struct {
-    char name[44];
-    uint8_t use;       // a Use
-    uint8_t size;      // of the field at the relocation's offset
-    bool is_data;      // the field is a plain integer, not part of an instruction
-    bool takes_a_call; // the next relocation is a call to __tls_get_addr, which relaxation removes
+    char name[43];
+    uint8_t use;        // a Use
+    uint8_t size;       // of the field at the relocation's offset
+    bool is_data;       // the field is a plain integer, not part of an instruction
+    bool takes_a_call;  // the next relocation is a call to __tls_get_addr, which relaxation removes
+    bool may_use_thunk; // a branch that the ABI lets the linker lengthen
 } RelocationType;
 
 // The relocations that the loader applies.
@@ -62,11 +63,33 @@ typedef struct {
 struct InputSection;
 struct Patch;
 struct Properties;
+struct StandardSymbol;
+struct ThunkRequests;
 struct Unit;
+
+// For a machine whose branches may fall short. See layout/thunks.h.
+typedef struct {
+    uint64_t reach;        // of a branch, either way
+    uint32_t size;         // of every thunk
+    uint32_t branch_size;  // also that of an instruction that takes a detour
+    uint32_t fault_period; // whether code needs a detour depends on its address modulo this
+    uint8_t alignment_log2;
+
+    bool (*needs_landings)(const Link *link);
+    bool (*needs_detours)(const Options *options);
+    void (*find_detours)(const Link *link, uint32_t object, struct ThunkRequests *requests);
+
+    // Each returns false if the destination is out of its reach.
+    bool (*write_branch)(uint8_t *code, uint64_t address, uint64_t destination);
+    bool (*write_landing)(uint8_t *code, uint64_t address, uint64_t destination);
+    bool (*write_far_jump)(const Link *link, uint8_t *code, uint64_t address, uint64_t destination);
+} ThunkRules;
+
+typedef VECTOR(ElfDynamic) DynamicEntries;
 
 typedef struct Target {
     const char *name;
-    const char *emulations[2]; // for -m
+    const char *emulations[3]; // for -m
     const char *format;        // for OUTPUT_FORMAT
     const char *triplet;       // names the system's library folders
     const char *interpreter;
@@ -84,7 +107,14 @@ typedef struct Target {
     uint16_t large_common_index;
     uint32_t feature_property; // the GNU property whose bits every object must have for the output to have them
 
-    bool relaxes_tls;        // in a program, the general, module and initial models become cheaper ones
+    uint32_t attributes_type;  // of the sections that tell the linker how an object was built, or 0
+    uint8_t variant_call_flag; // in st_other, of a function that must not be bound lazily; or 0
+    int64_t variant_call_tag;  // tells the loader that the PLT has such a function
+
+    const struct StandardSymbol *symbols; // those that the linker defines on this machine alone
+    uint32_t symbol_count;
+
+    bool relaxes_tls_calls;  // in a program, the calls of __tls_get_addr become cheaper code
     int64_t tls_module_bias; // subtracted from an offset within a module's TLS block
     // The address that the thread pointer would have if the TLS segment were this thread's block.
     uint64_t (*thread_pointer)(const ElfSegment *tls);
@@ -93,9 +123,13 @@ typedef struct Target {
     bool (*can_bypass_got)(const struct InputSection *section, const ElfRela *relocation);
     void (*relocate)(const struct Patch *patch);
 
-    // Adds the GNU properties that options ask for, and reports an object that lacks a feature that they insist on.
-    void (*force_properties)(const Options *options, struct Properties *properties);
+    const ThunkRules *thunks; // NULL if every branch reaches
+
+    // Reports an object that lacks a feature that options insist on. May be NULL.
     void (*check_features)(const Options *options, const struct Unit *object, uint32_t features);
+    // Adds to the inputs' GNU properties what options ask for, and what the machine records elsewhere.
+    void (*finish_properties)(const Link *link, struct Properties *properties);
+    void (*add_dynamic_entries)(const Link *link, DynamicEntries *entries); // may be NULL
 
     PltShape (*plt_shape)(const Link *link);
     void (*write_plt_header)(const Link *link, const PltEntry *header);

@@ -36,6 +36,7 @@ typedef struct {
     Units units; // those that are new
     VECTOR(SeenFile) seen;
     size_t script_count;
+    bool is_guessing; // no option or file has named the machine yet
 } Loader;
 
 typedef struct {
@@ -68,7 +69,8 @@ static bool is_plain_path(const InputSpec *spec) {
 
 static void open_input(const Loader *loader, const InputSpec *spec, Opened *opened) {
     if (spec->kind == INPUT_LIBRARY) {
-        if (search_library(&loader->folders, loader->inputs->target, spec, &opened->file))
+        if (search_library(&loader->folders, loader->inputs->target, spec, &opened->file) ||
+            (loader->is_guessing && search_library(&loader->folders, NULL, spec, &opened->file)))
             identify(spec, opened);
         return;
     }
@@ -108,7 +110,17 @@ static const Target *choose_target(const Options *options, const Opened *opened,
         diag_fatal("unsupported emulation %s\n  " OPT_OUT_ADVICE, emulation);
     for (size_t i = 0; !target && i < count; i++)
         target = opened[i].is_open ? target_of_file(&opened[i]) : NULL;
-    return target ? target : target_native();
+    return target;
+}
+
+// The first object may be named by a script, or by -l.
+static void improve_guess(Loader *loader, const InputSpec *spec, const Opened *opened) {
+    const Target *target = spec->flags.is_binary ? loader->inputs->target : target_of_file(opened);
+    if (!target)
+        return;
+    loader->is_guessing = false;
+    loader->inputs->target = target;
+    loader->folders = search_folders(loader->options, target);
 }
 
 static LazyArchive *new_archive(Loader *loader, const char *path, Archive archive) {
@@ -183,6 +195,8 @@ static void add_script(Loader *loader, const InputSpec *spec, const InputFile *f
 static void add_file(Loader *loader, const InputSpec *spec, const Opened *opened, unsigned depth) {
     const InputFile *file = &opened->file;
     PUSH(loader->inputs->paths, file->path);
+    if (loader->is_guessing)
+        improve_guess(loader, spec, opened);
     if (opened->content == CONTENT_SCRIPT) {
         add_script(loader, spec, file, depth);
     } else if (opened->content == CONTENT_OBJECT) {
@@ -233,8 +247,12 @@ InputSteps inputs_load_more(Inputs *inputs, Options *options, const InputSpecs *
     parallel_for(specs->count, open_path_task, &work);
     if (!inputs->target)
         inputs->target = choose_target(options, work.opened, specs->count);
+    loader.is_guessing = !inputs->target;
+    if (loader.is_guessing)
+        inputs->target = target_native();
     loader.folders = search_folders(options, inputs->target);
-    parallel_for(specs->count, open_library_task, &work);
+    if (!loader.is_guessing)
+        parallel_for(specs->count, open_library_task, &work);
     add_inputs(&loader, specs, work.opened, 0);
 
     units_prepare(loader.units.items, loader.units.count, &inputs->names, inputs->target);

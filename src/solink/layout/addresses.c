@@ -72,7 +72,7 @@ static void place_landmark(const Link *link, LinkerSymbol *symbol) {
         anchor->address = own->address + (symbol->landmark == AT_END_OF_OUTPUT ? own->size : 0);
     } else if (symbol->landmark == AT_TLS_MODULE_BASE) {
         // Relaxed code adds offsets from the thread pointer to it.
-        anchor->address = relaxes_tls(link) ? layout->thread_pointer : layout->tls.address;
+        anchor->address = relaxes_tls_calls(link) ? layout->thread_pointer : layout->tls.address;
         anchor->output = layout->outputs[OUT_TDATA].is_present ? OUT_TDATA : OUT_TBSS;
     } else if (symbol->landmark != AT_IMAGE_START) {
         FOR_EACH (output, layout->order) {
@@ -158,13 +158,16 @@ static uint64_t entry_point(const Link *link) {
     return fallback;
 }
 
-void assign_addresses(const Link *link, Place *places, LinkerSymbols *linker_symbols, Layout *layout) {
+void assign_addresses(const Link *link, Place *places, LinkerSymbols *linker_symbols) {
     locate_pieces(link->merges);
     FOR_EACH (symbol, linker_symbols->list)
         if (symbol->landmark != AT_EXPRESSION)
             place_landmark(link, symbol);
     evaluate_assignments(link, linker_symbols);
     parallel_for(link->resolution->objects.count, address_task, &(Addressing){link, places});
+}
+
+void finish_addresses(const Link *link, Layout *layout) {
     layout->image.header.entry = entry_point(link);
     FOR_EACH (assertion, link->options->symbols.assertions)
         evaluate(link, assertion->value, assertion->origin);

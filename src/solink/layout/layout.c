@@ -133,6 +133,7 @@ static uint32_t present_index(const Layout *layout, uint32_t output) {
 
 static void describe_image(const Link *link, Layout *layout, uint64_t loaded_end) {
     ElfImage *image = &layout->image;
+    image->sections.count = 0;
     image->header = (ElfHeader){.type = is_position_independent(link->options) ? ET_DYN : ET_EXEC,
                                 .machine = link->target->machine};
     for (size_t i = 0; i < link->resolution->objects.count; i++)

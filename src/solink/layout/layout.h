@@ -27,6 +27,8 @@ typedef struct Layout {
     uint32_t output_count;
     IdList order; // of all of them, as in the file
     bool has_addresses;
+    bool has_sought_far_branches;
+    struct Thunks *thunks; // NULL if there are none
 
     ElfImage image;
     uint64_t file_size;
@@ -39,6 +41,7 @@ typedef struct Layout {
 Layout *gather_outputs(const Link *link);
 
 // Sizes, addresses and segments. `link->layout` must be `layout`, since generated sections depend on each other.
+// It can be repeated when members have changed.
 void assign_layout(const Link *link, Layout *layout);
 
 // Brings the output sections up to date with the places that `image` gives them.

@@ -328,6 +328,8 @@ static const OptionRow keywords[] = {
     {GNU, "x86-64-v3", SET(options.machine.x86_isa_level, 3), "x86-64: require the instructions of level 3"},
     {GNU, "x86-64-v4", SET(options.machine.x86_isa_level, 4), "x86-64: require the instructions of level 4"},
     {GNU, "force-bti", SET(options.machine.force_bti, true), "AArch64: mark the output for branch target checks"},
+    {OTHER, "bti-report=none|warning|error", CHOOSE(options.machine.bti_report, REPORT_NONE),
+     "AArch64: report objects that lack branch target marks"},
     {GNU, "pac-plt", SET(options.machine.pac_plt, true), "AArch64: authenticate the pointers in the PLT"},
 
     HEADING("Keywords that are ignored"),
@@ -336,7 +338,7 @@ static const OptionRow keywords[] = {
     IGNORED(GNU, "noextern-protected-data, noindirect-extern-access"),
     IGNORED(GNU, "call-nop=PADDING, bndplt, mark-plt, nomark-plt"),
     IGNORED(GNU, "lam-report=LEVEL, lam-u48-report=LEVEL, lam-u57-report=LEVEL"),
-    IGNORED(OTHER, "bti-report=LEVEL, gcs-report=LEVEL, dead-reloc-in-nonalloc=RULE"),
+    IGNORED(OTHER, "gcs-report=LEVEL, dead-reloc-in-nonalloc=RULE"),
     IGNORED(OTHER, "rela, sectionheader, nomemory-seal, norewrite-endbr"),
     IGNORED(OTHER, "lrodata-after-bss, nolrodata-after-bss"),
 

@@ -145,7 +145,7 @@ typedef struct {
 typedef struct {
     bool ibt, ibt_plt, shadow_stack;
     unsigned x86_isa_level; // 1 for the baseline to 4; 0 if not given
-    ReportLevel cet_report;
+    ReportLevel cet_report, bti_report;
     bool force_bti, pac_plt, fix_cortex_a53_843419;
     bool no_relax_gp;
 } MachineOptions;

@@ -100,5 +100,16 @@ static ALWAYS_INLINE void patch_check_range(const Patch *patch, const Operands *
         report_out_of_range(patch->link, patch->section, operands->relocation, (int64_t)value, lowest, highest);
 }
 
+static ALWAYS_INLINE void patch_check_signed(const Patch *patch, const Operands *operands, uint64_t value,
+                                             unsigned bits) {
+    patch_check_range(patch, operands, value, -((int64_t)1 << (bits - 1)), ((int64_t)1 << (bits - 1)) - 1);
+}
+
+static ALWAYS_INLINE void patch_check_alignment(const Patch *patch, const Operands *operands, uint64_t value,
+                                                unsigned alignment) {
+    if (UNLIKELY(value & (alignment - 1)))
+        report_misaligned(patch->link, patch->section, operands->relocation, value, alignment);
+}
+
 // The size of the symbol, which for an import is in its library.
 uint64_t patch_symbol_size(const Patch *patch, const Operands *operands);

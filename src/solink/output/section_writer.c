@@ -1,5 +1,6 @@
 #include "output/section_writer.h"
 
+#include "output/thunk_writer.h"
 #include "output/unloaded.h"
 #include "scan/frames.h"
 
@@ -40,6 +41,10 @@ static void write_section(Patch *patch, const InputSection *section, uint8_t *ou
         write_merged_section(section->merged, output);
         return;
     }
+    if (UNLIKELY(section->kind == SECTION_THUNKS)) {
+        write_island(patch, section->island, output);
+        return;
+    }
     if (!patch->section || patch->section->object != section->object) {
         patch->ids = link->bindings->of[section->object].ids;
         patch->symbol_count = object_unit(link->resolution, section->object)->symbols.count;
@@ -70,6 +75,7 @@ void write_members(const Link *link, Members members, uint8_t *output, uint8_t f
                    .got = output_address(link, OUT_GOT),
                    .plt = plt_entry_address(link, 0),
                    .plt_entry_size = link->slots->plt_shape.entry_size};
+    uint8_t *start = output;
     for (size_t i = 0; i < members.count; i++) {
         if (i + 2 * PREFETCH_DISTANCE < members.count)
             __builtin_prefetch(members.items[i + 2 * PREFETCH_DISTANCE]);
@@ -85,4 +91,6 @@ void write_members(const Link *link, Members members, uint8_t *output, uint8_t f
             memset(output + section->size, fill, room - section->size);
         output += room;
     }
+    if (UNLIKELY(link->layout->thunks) && is_loaded(members.items[0]))
+        write_detour_branches(link, members.items[0]->address, end_address, start);
 }

@@ -72,6 +72,12 @@ void report_out_of_range(const Link *link, const InputSection *section, const El
                describe(link, section, relocation), value, lowest, highest);
 }
 
+void report_misaligned(const Link *link, const InputSection *section, const ElfRela *relocation, uint64_t value,
+                       unsigned alignment) {
+    diag_error("%s needs a multiple of %u, but the value is 0x%" PRIx64, describe(link, section, relocation), alignment,
+               value);
+}
+
 void report_unexpected_code(const Link *link, const InputSection *section, const ElfRela *relocation) {
     diag_error("%s is not on the instructions that the ABI prescribes", describe(link, section, relocation));
 }

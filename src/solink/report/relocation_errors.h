@@ -19,3 +19,5 @@ void report_out_of_range(const Link *link, const InputSection *section, const El
 
 // The instructions around it are not those that the psABI prescribes.
 void report_unexpected_code(const Link *link, const InputSection *section, const ElfRela *relocation) COLD;
+void report_misaligned(const Link *link, const InputSection *section, const ElfRela *relocation, uint64_t value,
+                       unsigned alignment) COLD;

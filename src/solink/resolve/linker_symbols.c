@@ -5,19 +5,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-typedef enum {
-    WHEN_USED,
-    IN_PROGRAMS,  // whether used or not
-    WHEN_DYNAMIC, // start-up code takes a null _DYNAMIC to mean a static program
-    WHEN_NOT_PIC, // otherwise the loader applies these relocations, and start-up code must not
-    WHEN_FRAME_HEADER,
-} Condition;
-
-typedef struct {
-    char name[24];
-    uint8_t landmark, output, visibility, condition;
-} StandardSymbol;
-
 static const StandardSymbol standard_symbols[] = {
     {"_GLOBAL_OFFSET_TABLE_", AT_START_OF_OUTPUT, OUT_GOT, STV_HIDDEN, WHEN_USED},
     {"_DYNAMIC", AT_START_OF_OUTPUT, OUT_DYNAMIC, STV_HIDDEN, WHEN_DYNAMIC},
@@ -82,9 +69,9 @@ static bool applies(const Link *link, const StandardSymbol *standard) {
     return is_lacking(link->resolution, standard->name, standard->visibility);
 }
 
-static void provide_standard_symbols(Provision *provision) {
-    for (const StandardSymbol *standard = standard_symbols; standard != standard_symbols + COUNT_OF(standard_symbols);
-         standard++) {
+static void provide_standard_symbols(Provision *provision, const StandardSymbol *symbols, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const StandardSymbol *standard = &symbols[i];
         if (!applies(provision->link, standard))
             continue;
         LinkerSymbol symbol = {.landmark = standard->landmark,
@@ -192,7 +179,8 @@ static void find_anchors(Provision *provision) {
 
 LinkerSymbols *provide_linker_symbols(const Link *link, Resolution *resolution, InternTable *names) {
     Provision provision = {link, names, .result = NEW(LinkerSymbols)};
-    provide_standard_symbols(&provision);
+    provide_standard_symbols(&provision, standard_symbols, COUNT_OF(standard_symbols));
+    provide_standard_symbols(&provision, link->target->symbols, link->target->symbol_count);
     provide_section_bounds(&provision);
     add_assignments(&provision);
     symbol_list_finish(&provision.symbols, resolution->objects.items[resolution->objects.count - 1].unit);

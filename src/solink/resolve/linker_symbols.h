@@ -14,6 +14,19 @@ typedef enum {
     AT_EXPRESSION,
 } Landmark;
 
+typedef enum {
+    WHEN_USED,
+    IN_PROGRAMS,  // whether used or not
+    WHEN_DYNAMIC, // start-up code takes a null _DYNAMIC to mean a static program
+    WHEN_NOT_PIC, // otherwise the loader applies these relocations, and start-up code must not
+    WHEN_FRAME_HEADER,
+} Condition;
+
+typedef struct StandardSymbol {
+    char name[24];
+    uint8_t landmark, output, visibility, condition;
+} StandardSymbol;
+
 typedef struct {
     SymbolEntry entry;
     Landmark landmark;

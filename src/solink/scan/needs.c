@@ -54,7 +54,8 @@ static Action address_action(const Options *options, Use use, Reach reach, bool 
 }
 
 static Action tls_action(const Link *link, Use use, Reach reach) {
-    bool is_relaxed = relaxes_tls(link), is_shared = link->options->kind == OUTPUT_SHARED;
+    bool is_shared = link->options->kind == OUTPUT_SHARED;
+    bool is_relaxed = use == USE_TLS_GENERAL || use == USE_TLS_MODULE ? relaxes_tls_calls(link) : relaxes_tls(link);
     if (reach != REACH_LOCAL_TLS && reach != REACH_IMPORT_TLS && reach != REACH_ZERO && use != USE_TLS_MODULE)
         return ACT_FAULT;
     switch (use) {
@@ -89,7 +90,7 @@ static Action choose_action(const Scan *scan, Use use, Reach reach, bool is_writ
         return ACT_FAULT;
     switch (use) {
     case USE_CALL:
-        return is_import(reach) || reach == REACH_IFUNC ? NEEDS_PLT : 0;
+        return is_import(reach) || reach == REACH_IFUNC ? NEEDS_PLT : reach == REACH_ABSOLUTE ? NEEDS_MENTION : 0;
     case USE_GOT:
         return NEEDS_GOT;
     case USE_GOT_RELAXABLE:

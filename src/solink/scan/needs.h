@@ -13,7 +13,7 @@ enum {
     NEEDS_PLT = 1 << 4,
     NEEDS_CANONICAL_PLT = 1 << 5, // its PLT entry stands as its address, for every module
     NEEDS_COPY = 1 << 6,          // the program holds the library's variable
-    NEEDS_MENTION = 1 << 7,       // live code uses it; recorded only for symbols that are not local
+    NEEDS_MENTION = 1 << 7,       // live code uses it; recorded for imports, and absolute symbols that are called
 };
 
 // A word that the loader writes.
@@ -59,5 +59,9 @@ static inline void add_site(DynamicSites *sites, DynamicSite site) {
 
 // In a program, TLS is at a known distance from the thread pointer, so the code that asks the loader can be rewritten.
 static inline bool relaxes_tls(const Link *link) {
-    return link->target->relaxes_tls && link->options->kind != OUTPUT_SHARED;
+    return link->options->kind != OUTPUT_SHARED;
+}
+
+static inline bool relaxes_tls_calls(const Link *link) {
+    return relaxes_tls(link) && link->target->relaxes_tls_calls;
 }

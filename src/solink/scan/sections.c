@@ -80,6 +80,10 @@ static bool consume(Selector *selector, uint32_t index, const char *name, Bytes 
         PUSH(selector->result->property_notes, contents);
         return true;
     }
+    if (unit->elf.sections[index].type == selector->link->target->attributes_type) {
+        selector->result->attributes = contents;
+        return true;
+    }
     return read_link_warning(unit, index, &selector->result->warnings) || starts_with(name, ".gnu.lto_") ||
            text_equal(name, ".gnu_debuglink") || text_equal(name, ".note.gnu.build-id") ||
            starts_with(name, ".note.GNU-");
@@ -284,7 +288,8 @@ Sections *select_sections(const Link *link) {
 
 const char *section_name(const Link *link, const InputSection *section) {
     return section->index ? elf_section_name(&object_unit(link->resolution, section->object)->elf, section->index)
-                          : "COMMON";
+           : section->kind == SECTION_THUNKS ? "THUNKS"
+                                             : "COMMON";
 }
 
 const char *section_location(const Link *link, const InputSection *section, uint64_t offset) {

@@ -11,6 +11,7 @@ typedef enum {
     SECTION_PLAIN,
     SECTION_MERGED, // strings or constants, of which the output keeps one copy each
     SECTION_FRAMES, // .eh_frame
+    SECTION_THUNKS, // an island that layout has added
 } SectionKind;
 
 // One cache line. Later phases write the fields that say so, each from the one task that owns the section.
@@ -22,6 +23,7 @@ typedef struct InputSection {
     union {
         const struct MergedSection *merged;
         struct FrameSection *frames;
+        const struct Island *island;
     };
     uint32_t relocation_count;
     uint32_t object;
@@ -54,6 +56,7 @@ typedef struct {
 
     // Sections that speak to the linker instead of reaching the output.
     VECTOR(Bytes) property_notes;
+    Bytes attributes;
     LinkWarnings warnings;
     bool wants_executable_stack;
 } ObjectSections;
@@ -84,6 +87,11 @@ static inline bool is_live(const InputSection *section) {
 
 static inline bool is_loaded(const InputSection *section) {
     return section->flags & SHF_ALLOC;
+}
+
+static inline bool is_live_code(const InputSection *section) {
+    return (section->flags & SHF_EXECINSTR) && is_loaded(section) && is_live(section) &&
+           section->kind == SECTION_PLAIN && section->data;
 }
 
 const char *section_name(const Link *link, const InputSection *section);

@@ -7,7 +7,7 @@
 
 typedef struct {
     const Link *link;
-    VECTOR(ElfDynamic) entries;
+    DynamicEntries entries;
 } Table;
 
 static void add(Table *table, int64_t tag, uint64_t value) {
@@ -83,6 +83,10 @@ static Table list_entries(const Link *link) {
         add(&table, DT_VERDEFNUM, link->versions->definitions.count);
     if (add_section(&table, OUT_VERNEED, DT_VERNEED, DT_NULL))
         add(&table, DT_VERNEEDNUM, link->versions->needs.count);
+    if (link->slots->has_variant_calls)
+        add(&table, link->target->variant_call_tag, 0);
+    if (link->target->add_dynamic_entries)
+        link->target->add_dynamic_entries(link, &table.entries);
     return table;
 }
 

@@ -17,6 +17,8 @@ static uint64_t slot_value(const Link *link, GotSlot slot) {
         return address - link->layout->tls.address - (uint64_t)link->target->tls_module_bias;
     case SLOT_FIRST_MODULE:
         return 1;
+    case SLOT_DYNAMIC_SECTION:
+        return link->resolution->is_dynamic ? output_address(link, OUT_DYNAMIC) : 0;
     default:
         return 0;
     }

@@ -80,11 +80,12 @@ Properties *merge_properties(const Link *link) {
         own.list.count = 0;
         FOR_EACH (notes, link->sections->of[i].property_notes)
             read_property_notes(*notes, &own);
-        link->target->check_features(link->options, unit, property_bits(&own, link->target->feature_property));
+        if (link->target->check_features)
+            link->target->check_features(link->options, unit, property_bits(&own, link->target->feature_property));
         merge(merged, &own, is_first);
         is_first = false;
     }
-    link->target->force_properties(link->options, merged);
+    link->target->finish_properties(link, merged);
     return merged;
 }
 

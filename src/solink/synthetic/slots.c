@@ -66,9 +66,26 @@ static void add_plt_entry(Slots *slots, uint32_t id) {
     slots->places[id].plt = (uint32_t)slots->plt.count;
 }
 
+// The mark counts on the definition, and on the declaration that the object saw.
+static bool has_variant_calls(const Link *link, const Slots *slots) {
+    const Resolution *resolution = link->resolution;
+    unsigned marks = 0;
+    for (uint32_t i = 0; link->target->variant_call_flag && i < slots->lazy_count; i++) {
+        const Binding *binding = &link->bindings->symbols[slots->plt.items[i]];
+        const Symbol *symbol = &resolution->symbols[binding->name];
+        marks |= entry_symbol(resolution, binding->entry)->other;
+        if (symbol->rank == RANK_LIBRARY)
+            marks |= defining_unit(resolution, symbol)->symbols.items[symbol->definition.index].other;
+    }
+    return marks & link->target->variant_call_flag;
+}
+
 Slots *assign_slots(const Link *link) {
     Slots *slots = NEW(Slots);
     slots->places = NEW_ARRAY(Place, link->bindings->count);
+    bool uses_got_base = link->linker_symbols->has_got_base || link->needs->output.got_base;
+    if (uses_got_base && !link->target->got_base_is_got_plt)
+        add_slot(slots, 0, SLOT_DYNAMIC_SECTION);
     if (link->needs->output.tls_module) {
         slots->tls_module_slot = (uint32_t)slots->got.count;
         add_tls_pair(link, slots, 0, false);
@@ -88,6 +105,7 @@ Slots *assign_slots(const Link *link) {
     FOR_EACH (id, ifuncs)
         add_plt_entry(slots, *id);
 
+    slots->has_variant_calls = has_variant_calls(link, slots);
     slots->plt_shape = link->target->plt_shape(link);
     if (slots->lazy_count == 0)
         slots->plt_shape.header_size = 0;
@@ -95,7 +113,7 @@ Slots *assign_slots(const Link *link) {
     bool has_ifunc_sites = slots->got_sites.ifunc_count != 0;
     for (size_t i = 0; i < link->resolution->objects.count; i++)
         has_ifunc_sites |= link->needs->sites[i].ifunc_count != 0;
-    if (slots->plt.count != 0 || has_ifunc_sites || link->linker_symbols->has_got_base || link->needs->output.got_base)
+    if (slots->plt.count != 0 || has_ifunc_sites || (uses_got_base && link->target->got_base_is_got_plt))
         slots->got_plt_reserved = link->target->got_plt_reserved;
     return slots;
 }

@@ -12,7 +12,14 @@ typedef struct Place {
     uint32_t is_folded : 1;
 } Place;
 
-typedef enum { SLOT_LOADER, SLOT_ADDRESS, SLOT_THREAD_OFFSET, SLOT_MODULE_OFFSET, SLOT_FIRST_MODULE } SlotContent;
+typedef enum {
+    SLOT_LOADER,
+    SLOT_ADDRESS,
+    SLOT_THREAD_OFFSET,
+    SLOT_MODULE_OFFSET,
+    SLOT_FIRST_MODULE,
+    SLOT_DYNAMIC_SECTION
+} SlotContent;
 
 typedef struct {
     uint32_t symbol;
@@ -28,6 +35,7 @@ typedef struct Slots {
     uint32_t lazy_count;      // of imports
     PltShape plt_shape;
     uint32_t got_plt_reserved;
+    bool has_variant_calls; // an import has the target's variant_call_flag
 } Slots;
 
 Slots *assign_slots(const Link *link);

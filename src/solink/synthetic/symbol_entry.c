@@ -14,7 +14,7 @@ static OutputSymbol describe_external(const Link *link, uint32_t id, const Bindi
                                   : entry_symbol(link->resolution, binding->entry);
     OutputSymbol result = {
         {.info = ELF64_ST_INFO(symbol->flags & SYMBOL_USED_STRONGLY ? STB_GLOBAL : STB_WEAK, binding->type),
-         .other = with_visibility(source->other, STV_DEFAULT)},
+         .other = with_visibility(source->other | entry_symbol(link->resolution, binding->entry)->other, STV_DEFAULT)},
         0};
     if (binding->section) { // a copy
         result.symbol.info = source->info;

@@ -51,8 +51,8 @@ static uint64_t thread_pointer(const ElfSegment *tls) {
     return align_up(tls->address + tls->memory_size, max_u64(tls->alignment, 1));
 }
 
-static void force_properties(const Options *options, Properties *properties) {
-    const MachineOptions *machine = &options->machine;
+static void finish_properties(const Link *link, Properties *properties) {
+    const MachineOptions *machine = &link->options->machine;
     if (machine->ibt)
         add_property_bits(properties, GNU_PROPERTY_X86_FEATURE_1_AND, GNU_PROPERTY_X86_FEATURE_1_IBT);
     if (machine->shadow_stack)
@@ -139,12 +139,12 @@ const Target x86_64_target = {
     .large_section_flag = SHF_X86_64_LARGE,
     .large_common_index = SHN_X86_64_LCOMMON,
     .feature_property = GNU_PROPERTY_X86_FEATURE_1_AND,
-    .relaxes_tls = true,
+    .relaxes_tls_calls = true,
     .thread_pointer = thread_pointer,
     .can_bypass_got = x86_64_can_bypass_got,
     .relocate = x86_64_relocate,
-    .force_properties = force_properties,
     .check_features = check_features,
+    .finish_properties = finish_properties,
     .plt_shape = plt_shape,
     .write_plt_header = write_plt_header,
     .write_plt_entry = write_plt_entry,
