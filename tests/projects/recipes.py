@@ -26,6 +26,7 @@ RECIPES = [
     # Debian's source has no test suite, so the interpreter runs that of LPeg, a C module.
     Recipe("lua", "lua5.4 lua-lpeg", flags="-O1", crosses=True,
            build="""
+               printf '#define DEB_HOST_MULTIARCH "%s"\\n' $HOST >src/lua5.4-deb-multiarch.h
                mkdir tool && cp debian/configure.ac tool
                (cd tool && LIBTOOLIZE='libtoolize -i' autoreconf -i && ./configure --host=$HOST)
                make linux LIBTOOL="$PWD/tool/libtool" CC="$CC" CXX="$CXX" MYCFLAGS="$CFLAGS" DEB_HOST_MULTIARCH=$HOST
@@ -55,8 +56,9 @@ RECIPES = [
                ninja -C out""",
            test="ctest --test-dir out",
            verdicts=CTEST),
+    # The test of forked callouts depends on timing, with any linker.
     Recipe("pcre2", "pcre2", hardened=True, flags="-O1",
-           build="./configure --enable-jit --disable-maintainer-mode && make",
+           build="./configure --enable-jit --disable-maintainer-mode --disable-pcre2grep-callout-fork && make",
            test="make check",
            verdicts=AUTOMAKE),
     Recipe("libarchive", "libarchive",
@@ -72,7 +74,9 @@ RECIPES = [
            verdicts=r"^passed$"),
     Recipe("sqlite", "sqlite3",
            build="./configure && make all testfixture",
-           test="./testfixture test/veryquick.test --verbose=0",
+           test="""
+               [ "$(id -u)" != 0 ] || not_root='unshare --map-user=1000'  # the suite refuses to run as root
+               $not_root ./testfixture test/veryquick.test --verbose=0""",
            verdicts=r"^\d+ errors out of \d+ tests|^!Failures on these tests:.*"),
     Recipe("openssl", "openssl",
            build="./Configure shared && make build_sw",

@@ -1,0 +1,4 @@
+// The shared library.
+#pragma once
+
+double circle_area(double radius);

@@ -1,0 +1,5 @@
+#include "square.h"
+
+double square(double value) {
+    return value * value;
+}

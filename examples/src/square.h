@@ -1,0 +1,4 @@
+// The static library.
+#pragma once
+
+double square(double value);
