@@ -49,14 +49,22 @@ def test_make_with_prefixed_tools(build, run, archiver):
     triple = build.machine.triple
     assert_only_ours_run(build, run, f"make CC={triple}-gcc AR={triple}-{archiver}")
     build.run("main")
-    assert traced(build, run, f"{triple}-ld -shared base.o") == (set(), {"solink"})
 
 
-def test_a_target_keeps_gnu_ld(host, run):
-    write_make_project(host)
-    host.write("Makefile", MAKEFILE + "\n    libshape.so: LDFLAGS += -fuse-ld=bfd")
-    host.command(run, "make")
-    assert is_stamped(host / "main") and not is_stamped(host / "libshape.so")
+def test_a_prefixed_ld_knows_its_machine(build, run):
+    build.write("data", "text")
+    assert traced(build, run, build.machine.tool("ld"), "-shared -b binary data -o libdata.so") == (set(), {"solink"})
+    build.main("extern char _binary_data_start[];", "return _binary_data_start[1] != 'e';")
+    build.run(build.program("main.o -ldata"))
+
+
+@pytest.mark.only_on("x86_64")
+def test_a_refused_target_keeps_gnu_ld(build, run):
+    write_sources(build)
+    build.write("Makefile", MAKEFILE + "\n    old.so: base.c; $(CC) $(OPT_OUT) -m32 -nostdlib -shared $^ -o $@")
+    assert "-fuse-ld=bfd" in build.command(run, "make old.so", status=2).stderr
+    build.command(run, "make OPT_OUT=-fuse-ld=bfd main old.so")
+    assert is_stamped(build / "main") and b"solink" not in (build / "old.so").read_bytes()
 
 
 @pytest.mark.parametrize("compiler, generator", [("gcc", "Unix Makefiles"), ("clang", "Ninja")])

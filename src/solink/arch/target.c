@@ -25,6 +25,13 @@ const Target *target_native(void) {
     return target ? target : targets[0];
 }
 
+const Target *target_for_program(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(targets); i++)
+        if (starts_with(name, targets[i]->triplet))
+            return targets[i];
+    return target_native();
+}
+
 const char *machine_name(const ElfHeader *header) {
     static const struct {
         uint16_t machine;

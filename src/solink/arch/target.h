@@ -144,6 +144,9 @@ const Target *target_for_machine(unsigned machine);
 // The machine that solink itself runs on.
 const Target *target_native(void);
 
+// The machine of a link whose inputs name none: that in a name such as aarch64-linux-gnu-ld, or else the native one.
+const Target *target_for_program(const char *name);
+
 // For messages.
 const char *machine_name(const ElfHeader *header);
 const char *relocation_name(const Target *target, uint32_t type);

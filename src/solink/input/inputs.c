@@ -8,6 +8,8 @@
 #include "parallel.h"
 #include "report/missing_library.h"
 
+#include <errno.h>
+
 enum { SCRIPT_DEPTH_LIMIT = 32, SCRIPT_COUNT_LIMIT = 100000, PARALLEL_FILE_COUNT = 40 };
 
 typedef enum { CONTENT_OBJECT, CONTENT_LIBRARY, CONTENT_ARCHIVE, CONTENT_SCRIPT } Content;
@@ -249,7 +251,7 @@ InputSteps inputs_load_more(Inputs *inputs, Options *options, const InputSpecs *
         inputs->target = choose_target(options, work.opened, specs->count);
     loader.is_guessing = !inputs->target;
     if (loader.is_guessing)
-        inputs->target = target_native();
+        inputs->target = target_for_program(program_invocation_short_name);
     loader.folders = search_folders(options, inputs->target);
     if (!loader.is_guessing)
         parallel_for(specs->count, open_library_task, &work);
