@@ -10,6 +10,8 @@
 typedef struct {
     const char *name;
     ElfSection header; // the writer sets header.name
+    uint32_t
+        relocations; // the index of its table of relocations, or 0; that has no name, and gets ".rela" and this one
 } ElfImageSection;
 
 typedef struct {
@@ -20,6 +22,12 @@ typedef struct {
 
 // Returns the section's index. The first call also adds the null section.
 uint32_t elf_image_add_section(ElfImage *image, const char *name, ElfSection header);
+
+// Starts an image with `count` sections, for the caller to fill in from index 1 on, on any threads.
+void elf_image_reserve(ElfImage *image, uint32_t count);
+
+// The header of the table that relocates section `target`.
+ElfSection elf_relocations_header(uint32_t target, uint64_t target_flags, uint32_t symbol_table, uint64_t count);
 
 // The size of the file header and the program headers, which start the file.
 uint64_t elf_headers_size(size_t segment_count);

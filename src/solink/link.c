@@ -8,6 +8,8 @@
 #include "lto/lto.h"
 #include "output/compression.h"
 #include "output/writer.h"
+#include "relocatable/emitted.h"
+#include "relocatable/relocatable.h"
 #include "report/reports.h"
 #include "report/symbol_errors.h"
 #include "report/timing.h"
@@ -28,6 +30,7 @@ typedef struct {
     Resolution *resolution;
     LinkerSymbols *linker_symbols;
     Bindings *bindings;
+    Frames *frames;
     Slots *slots;
 } Unfinished;
 
@@ -50,24 +53,26 @@ static void choose_inputs(Link *link, Unfinished *open, Options *options) {
     phase_done("resolve");
 }
 
-static void choose_contents(Link *link, Unfinished *open) {
+static void choose_sections(Link *link, Unfinished *open) {
     link->sections = select_sections(link);
     phase_done("select");
     link->linker_symbols = open->linker_symbols = provide_linker_symbols(link, open->resolution, &open->inputs->names);
     link->bindings = open->bindings = bind_symbols(link);
     phase_done("bind");
-    Frames *frames = split_frames(link);
-    link->frames = frames;
+    link->frames = open->frames = split_frames(link);
     if (link->options->layout.gc_sections)
         collect_garbage(link);
     phase_done("liveness");
+}
+
+static void choose_contents(Link *link, Unfinished *open) {
     link->merges = merge_sections(link);
     phase_done("merge");
     if (link->options->layout.icf != ICF_NONE) {
         fold_sections(link, open->bindings);
         phase_done("fold");
     }
-    trim_frames(link, frames);
+    trim_frames(link, open->frames);
     link->needs = scan_relocations(link);
     report_symbol_faults(link);
     diag_checkpoint();
@@ -85,6 +90,8 @@ static void plan_tables(Link *link, Unfinished *open) {
     link->dynamic_strings = strings;
     link->versions = plan_versions(link, strings);
     phase_done("dynamic symbols");
+    if (link->options->emit_relocations)
+        link->emitted = plan_emitted_relocations(link);
     link->symbol_table = plan_symbol_table(link);
     phase_done("symbol table");
 }
@@ -108,17 +115,28 @@ static void lay_out(Link *link, Unfinished *open) {
     }
 }
 
+static void finish_loadable(Link *link, Unfinished *open) {
+    choose_contents(link, open);
+    plan_tables(link, open);
+    lay_out(link, open);
+    StagedReports reports = stage_reports(link);
+    write_output(link);
+    publish_reports(&reports);
+}
+
+static void finish_relocatable(Link *link, Unfinished *open) {
+    trim_frames(link, open->frames);
+    link->properties = merge_properties(link);
+    link_relocatable(link, open->linker_symbols);
+}
+
 void link_run(Options *options) {
     if (options->report.time_phases)
         timing_start();
     Link link = {.options = options};
     Unfinished open = {0};
     choose_inputs(&link, &open, options);
-    choose_contents(&link, &open);
-    plan_tables(&link, &open);
-    lay_out(&link, &open);
-    StagedReports reports = stage_reports(&link);
-    write_output(&link);
-    publish_reports(&reports);
+    choose_sections(&link, &open);
+    (options->kind == OUTPUT_RELOCATABLE ? finish_relocatable : finish_loadable)(&link, &open);
     timing_print();
 }

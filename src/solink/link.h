@@ -22,6 +22,7 @@ typedef struct Link {
     const struct DynamicStrings *dynamic_strings;
     const struct Versions *versions;
     const struct DynamicRelocations *dynamic_relocations;
+    const struct Emitted *emitted; // NULL without --emit-relocs
     const struct SymbolTable *symbol_table;
     const struct Layout *layout;
 } Link;

@@ -9,19 +9,21 @@ static Error read_group(Unit *unit, uint32_t section) {
         return error;
     if (words.size < 4 || words.size % 4 != 0 || unit->elf.sections[section].info >= unit->symbols.count)
         return arena_format("corrupt section group in section %u", section);
-    if (!(load32(words.data) & GRP_COMDAT))
-        return NULL;
+    bool is_comdat = load32(words.data) & GRP_COMDAT;
     if (unit->groups.count == MOST_GROUPS)
         return arena_format("too many COMDAT groups: the limit is %d", MOST_GROUPS);
 
-    PUSH(unit->groups, (ComdatGroup){.section = section});
+    if (is_comdat)
+        PUSH(unit->groups, (ComdatGroup){.section = section});
+    else
+        PUSH(unit->plain_groups, section);
     if (!unit->group_of_section)
         unit->group_of_section = NEW_ARRAY(uint32_t, unit->elf.section_count);
     for (size_t at = 4; at < words.size; at += 4) {
         uint32_t member = load32(words.data + at);
         if (member == 0 || member >= unit->elf.section_count)
             return arena_format("corrupt section group in section %u: there is no section %u", section, member);
-        unit->group_of_section[member] = (uint32_t)unit->groups.count;
+        unit->group_of_section[member] = is_comdat ? (uint32_t)unit->groups.count : 0;
     }
     return NULL;
 }

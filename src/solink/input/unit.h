@@ -73,6 +73,7 @@ typedef struct Unit {
 
     VECTOR(ComdatGroup) groups;
     uint32_t *group_of_section; // as Mention.group; NULL if there are no groups
+    IdList plain_groups;        // the SHT_GROUP sections that are not COMDAT
     LibraryInfo library;
 } Unit;
 

@@ -2,7 +2,6 @@
 
 #include "diag.h"
 #include "parallel.h"
-#include "scan/frames.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -11,14 +10,6 @@ typedef struct {
     const Link *link;
     Place *places;
 } Addressing;
-
-static inline uint64_t address_in_section(const InputSection *section, uint64_t offset) {
-    if (LIKELY(section->kind == SECTION_PLAIN))
-        return section->address + offset;
-    if (section->kind == SECTION_MERGED)
-        return merged_address(section->merged, offset);
-    return section->address + frame_output_offset(section->frames, offset);
-}
 
 uint64_t definition_address(const Link *link, uint32_t id) {
     const Binding *binding = &link->bindings->symbols[id];
@@ -122,7 +113,7 @@ static uint64_t evaluate(const Link *link, const Expression *expression, const c
 }
 
 // An assignment may use a later one, so they are repeated until nothing changes.
-static void evaluate_assignments(const Link *link, LinkerSymbols *symbols) {
+void evaluate_assignments(const Link *link, LinkerSymbols *symbols) {
     const LinkerSymbol *changed = NULL;
     for (size_t round = 0; round <= symbols->list.count + 1; round++) {
         changed = NULL;

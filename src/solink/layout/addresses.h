@@ -3,6 +3,7 @@
 
 #include "layout/layout.h"
 #include "resolve/linker_symbols.h"
+#include "scan/frames.h"
 #include "scan/merge.h"
 #include "synthetic/slots.h"
 
@@ -12,8 +13,19 @@ void assign_addresses(const Link *link, Place *places, LinkerSymbols *linker_sym
 // Once no address will change: sets the entry point, and checks the assertions of scripts.
 void finish_addresses(const Link *link, Layout *layout);
 
+// The part of that which -r needs too: the values of --defsym and of a script's assignments.
+void evaluate_assignments(const Link *link, LinkerSymbols *symbols);
+
 // Where the definition itself is, even if a PLT entry stands as the symbol's address.
 uint64_t definition_address(const Link *link, uint32_t id);
+
+static inline uint64_t address_in_section(const InputSection *section, uint64_t offset) {
+    if (LIKELY(section->kind == SECTION_PLAIN))
+        return section->address + offset;
+    if (section->kind == SECTION_MERGED)
+        return merged_address(section->merged, offset);
+    return section->address + frame_output_offset(section->frames, offset);
+}
 
 // S + A. With the symbol of a merged section, the addend chooses the piece.
 static inline uint64_t symbol_value(const Link *link, uint32_t id, int64_t addend) {

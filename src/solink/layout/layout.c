@@ -4,6 +4,7 @@
 #include "layout/link_order.h"
 #include "layout/segments.h"
 #include "parallel.h"
+#include "relocatable/emitted.h"
 #include "resolve/bindings.h"
 #include "synthetic/generated.h"
 
@@ -131,15 +132,22 @@ static uint32_t present_index(const Layout *layout, uint32_t output) {
     return layout->outputs[output].is_present ? layout->outputs[output].index : 0;
 }
 
+ElfHeader describe_header(const Link *link) {
+    const Options *options = link->options;
+    ElfHeader header = {.type = options->kind == OUTPUT_RELOCATABLE ? ET_REL
+                                : is_position_independent(options)  ? ET_DYN
+                                                                    : ET_EXEC,
+                        .machine = link->target->machine};
+    for (size_t i = 0; i < link->resolution->objects.count; i++)
+        if (link->bindings->of[i].uses_gnu_abi)
+            header.ident[EI_OSABI] = ELFOSABI_GNU;
+    return header;
+}
+
 static void describe_image(const Link *link, Layout *layout, uint64_t loaded_end) {
     ElfImage *image = &layout->image;
     image->sections.count = 0;
-    image->header = (ElfHeader){.type = is_position_independent(link->options) ? ET_DYN : ET_EXEC,
-                                .machine = link->target->machine};
-    for (size_t i = 0; i < link->resolution->objects.count; i++)
-        if (link->bindings->of[i].uses_gnu_abi)
-            image->header.ident[EI_OSABI] = ELFOSABI_GNU;
-
+    image->header = describe_header(link);
     uint32_t first_unloaded = 1;
     FOR_EACH (output, layout->order) {
         OutputSection *section = &layout->outputs[*output];
@@ -156,6 +164,8 @@ static void describe_image(const Link *link, Layout *layout, uint64_t loaded_end
         elf_image_add_section(image, section->name, section->header);
         first_unloaded += (section->header.flags & SHF_ALLOC) != 0;
     }
+    if (link->emitted)
+        add_emitted_tables(layout);
     layout->file_size = elf_image_finish(image, first_unloaded, loaded_end);
     copy_file_offsets(layout);
 }

@@ -44,6 +44,9 @@ Layout *gather_outputs(const Link *link);
 // It can be repeated when members have changed.
 void assign_layout(const Link *link, Layout *layout);
 
+// The fields of the file header that the ELF writer does not set, but for the entry point.
+ElfHeader describe_header(const Link *link);
+
 // Brings the output sections up to date with the places that `image` gives them.
 void copy_file_offsets(Layout *layout);
 

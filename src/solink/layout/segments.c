@@ -190,15 +190,6 @@ static void add_notes(const Planner *planner) {
     }
 }
 
-static bool has_executable_stack(const Link *link) {
-    if (link->options->layout.executable_stack != UNSET)
-        return link->options->layout.executable_stack == ON;
-    for (size_t i = 0; i < link->resolution->objects.count; i++)
-        if (link->sections->of[i].wants_executable_stack)
-            return true;
-    return false;
-}
-
 static int compare_addresses(const void *left, const void *right) {
     const ElfSegment *a = left, *b = right;
     return (a->address > b->address) - (a->address < b->address);

@@ -166,6 +166,8 @@ static Error check_consistency(const Options *options) {
     if (!inspect->is_wanted && (inspect->json || inspect->lists_sections || inspect->lists_exports ||
                                 inspect->lists_imports || inspect->lists_libraries))
         return "--json and the --show- options need --inspect";
+    if (options->kind == OUTPUT_RELOCATABLE && (options->report.interface || options->report.checked_interface))
+        return "a relocatable object has no interface to write or check";
     if (format && !starts_with(format, "elf"))
         return arena_format("the output format '%s' is not supported; " OPT_OUT_ADVICE, format);
     return NULL;

@@ -4,7 +4,7 @@
 #include "output/unloaded.h"
 #include "scan/frames.h"
 
-enum { PREFETCH_DISTANCE = 3, PREFETCH_SIZE = 512, CIE_POINTER_OFFSET = 4 };
+enum { PREFETCH_DISTANCE = 3, PREFETCH_SIZE = 512 };
 
 uint64_t patch_symbol_size(const Patch *patch, const Operands *operands) {
     const Resolution *resolution = patch->link->resolution;
@@ -17,21 +17,17 @@ uint64_t patch_symbol_size(const Patch *patch, const Operands *operands) {
 
 static void write_frames(Patch *patch, const FrameSection *frames, uint8_t *output) {
     const InputSection *section = patch->section;
+    copy_frames(frames, output);
     FOR_EACH (record, *frames) {
         if (record->output_offset == FRAME_DROPPED)
             continue;
-        patch->output = memcpy(output + record->output_offset, section->data + record->offset, record->size);
+        patch->output = output + record->output_offset;
         patch->address = section->address + record->output_offset;
         patch->begin = record->offset;
         patch->end = patch->begin + record->size;
         patch->relocations = section->relocations + record->first_relocation;
         patch->count = record->relocation_count;
         patch->link->target->relocate(patch);
-        if (record->function) {
-            const FrameCie *cie = frames->cies.items[record->cie].kept;
-            store32(patch->output + CIE_POINTER_OFFSET,
-                    patch->address + CIE_POINTER_OFFSET - (cie->section->address + cie->record->output_offset));
-        }
     }
 }
 

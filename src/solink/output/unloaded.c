@@ -4,9 +4,8 @@
 
 enum { BATCH_SIZE = 64 };
 
-// What debug information says of discarded code. In these two lists a pair of zeros would be the end.
-static uint64_t tombstone(const Link *link, const InputSection *section) {
-    const char *name = link->layout->outputs[section->output].name;
+// In these two lists a pair of zeros would be the end.
+uint64_t debug_tombstone(const char *name) {
     return text_equal(name, ".debug_ranges") || text_equal(name, ".debug_loc");
 }
 
@@ -64,7 +63,7 @@ static void relocate_pieces(const Patch *patch, const ElfRela *const *relocation
 
 void relocate_unloaded(const Patch *shared) {
     const Patch patch = *shared;
-    const uint64_t dead = tombstone(patch.link, patch.section);
+    const uint64_t dead = debug_tombstone(patch.link->layout->outputs[patch.section->output].name);
     const bool drops_folded = drops_folded_code(patch.link, patch.section);
     const ElfRela *set_aside[BATCH_SIZE];
     size_t set_aside_count = 0;

@@ -4,3 +4,6 @@
 #include "output/patch.h"
 
 void relocate_unloaded(const Patch *patch);
+
+// What the debug section of this name says of discarded code.
+uint64_t debug_tombstone(const char *name);

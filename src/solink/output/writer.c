@@ -5,6 +5,7 @@
 #include "output/section_writer.h"
 #include "output_file.h"
 #include "parallel.h"
+#include "relocatable/emitted.h"
 #include "report/timing.h"
 #include "synthetic/generated.h"
 #include "synthetic/notes.h"
@@ -137,7 +138,9 @@ static void release_task(void *context, size_t index) {
     output_file_release(file, range.begin, range.end - range.begin);
 }
 
-static void fill(Writer *writer) {
+static void fill(void *context, uint8_t *file) {
+    Writer *writer = context;
+    writer->file = file;
     const Link *link = writer->link;
     cut_file(writer);
     list_jobs(writer);
@@ -145,6 +148,8 @@ static void fill(Writer *writer) {
     if (build_id_hashes_contents(link->options))
         writer->digests = NEW_ARRAY(Digest, piece_count);
     parallel_for(writer->jobs.count, write_task, writer);
+    if (link->emitted)
+        write_emitted_relocations(link, file);
     elf_image_write_headers(&link->layout->image, writer->file);
     phase_done("write");
 
@@ -156,14 +161,13 @@ static void fill(Writer *writer) {
     phase_done("build id");
 }
 
-void write_output(const Link *link) {
-    const char *path = link->options->output;
+void write_file(const char *path, uint64_t size, mode_t mode, FileFiller *filler, void *context) {
     OutputFile file;
-    Error error = output_file_create(path, link->layout->file_size, 0777, &file);
+    Error error = output_file_create(path, size, mode, &file);
     if (error)
         diag_fatal("cannot create %s: %s", path, error);
     phase_done("create");
-    fill(&(Writer){.link = link, .file = file.data});
+    filler(context, file.data);
     diag_checkpoint();
     if (file.size >= LARGE_FILE)
         parallel_for(divide_up(file.size, RELEASE_SIZE), release_task, &file);
@@ -171,4 +175,8 @@ void write_output(const Link *link) {
     if (error)
         diag_fatal("cannot write %s: %s", path, error);
     phase_done("commit");
+}
+
+void write_output(const Link *link) {
+    write_file(link->options->output, link->layout->file_size, 0777, fill, &(Writer){.link = link});
 }

@@ -73,16 +73,20 @@ static void warn_of_executable_stack(const Link *link) {
     }
 }
 
-void report_symbol_faults(const Link *link) {
-    report_all_link_warnings(link);
-    warn_of_executable_stack(link);
-    report_undefined_in_objects(link);
-    report_undefined_in_libraries(link);
+void check_required_symbols(const Link *link) {
     FOR_EACH (name, link->options->symbols.required) {
         const Symbol *symbol = find_symbol(link->resolution, *name);
         if (!symbol || symbol->rank == RANK_UNDEFINED)
             diag_error("undefined symbol: %s\n  required by --require-defined", *name);
     }
+}
+
+void report_symbol_faults(const Link *link) {
+    report_all_link_warnings(link);
+    warn_of_executable_stack(link);
+    report_undefined_in_objects(link);
+    report_undefined_in_libraries(link);
+    check_required_symbols(link);
     if (link->options->symbols.check_version_names)
         check_version_names(link);
 }

@@ -8,3 +8,6 @@ void report_clashes(const Link *link);
 
 // After the scan, which knows what live code uses: undefined symbols, and the warnings that symbols carry.
 void report_symbol_faults(const Link *link);
+
+// The one of those faults that -r can have: --require-defined.
+void check_required_symbols(const Link *link);

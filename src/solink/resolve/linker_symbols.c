@@ -85,7 +85,7 @@ static void provide_standard_symbols(Provision *provision, const StandardSymbol 
     }
 }
 
-static bool is_c_identifier(const char *name) {
+bool is_c_identifier(const char *name) {
     while (isalnum((unsigned char)*name) || *name == '_')
         name++;
     return *name == '\0';
@@ -179,9 +179,11 @@ static void find_anchors(Provision *provision) {
 
 LinkerSymbols *provide_linker_symbols(const Link *link, Resolution *resolution, InternTable *names) {
     Provision provision = {link, names, .result = NEW(LinkerSymbols)};
-    provide_standard_symbols(&provision, standard_symbols, COUNT_OF(standard_symbols));
-    provide_standard_symbols(&provision, link->target->symbols, link->target->symbol_count);
-    provide_section_bounds(&provision);
+    if (link->options->kind != OUTPUT_RELOCATABLE) {
+        provide_standard_symbols(&provision, standard_symbols, COUNT_OF(standard_symbols));
+        provide_standard_symbols(&provision, link->target->symbols, link->target->symbol_count);
+        provide_section_bounds(&provision);
+    }
     add_assignments(&provision);
     symbol_list_finish(&provision.symbols, resolution->objects.items[resolution->objects.count - 1].unit);
     resolve_linker_symbols(resolution, names, link->options);

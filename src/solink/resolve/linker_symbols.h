@@ -47,3 +47,6 @@ LinkerSymbols *provide_linker_symbols(const Link *link, Resolution *resolution, 
 
 // Whether the linker might define this name.
 bool is_linker_symbol(const char *name);
+
+// Whether a section of this name has __start_ and __stop_ symbols.
+bool is_c_identifier(const char *name);

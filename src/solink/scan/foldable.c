@@ -13,8 +13,8 @@ static bool is_code(const InputSection *section) {
     return section->flags & SHF_EXECINSTR;
 }
 
-// False unless the object has a table that can be trusted. A tool that renumbers the symbols clears its link.
-static bool read_significance_table(const Unit *unit, Bytes *table) {
+// A tool that renumbers the symbols clears its link.
+bool read_significance_table(const Unit *unit, Bytes *table) {
     uint32_t index = elf_find_section(&unit->elf, SHT_LLVM_ADDRSIG);
     return index != 0 && unit->elf.sections[index].link != 0 && !elf_section_bytes(&unit->elf, index, table);
 }
@@ -69,18 +69,22 @@ static void classify_task(void *context, size_t object) {
     }
 }
 
-// The table is a list of symbol indexes in ULEB128.
-static void follow_table(const Survey *survey, const Unit *unit, const uint32_t *ids, Bytes table) {
+uint64_t next_significant_symbol(Bytes table, size_t *at) {
     uint64_t index = 0;
-    unsigned shift = 0;
-    for (size_t at = 0; at < table.size; at++) {
-        index |= (uint64_t)(table.data[at] & 0x7f) << shift;
-        shift = (unsigned)min_u64(shift + 7, 35);
-        if (table.data[at] & 0x80)
-            continue;
+    for (unsigned shift = 0; *at < table.size; shift = (unsigned)min_u64(shift + 7, 35)) {
+        uint8_t byte = table.data[(*at)++];
+        index |= (uint64_t)(byte & 0x7f) << shift;
+        if (!(byte & 0x80))
+            break;
+    }
+    return index;
+}
+
+static void follow_table(const Survey *survey, const Unit *unit, const uint32_t *ids, Bytes table) {
+    for (size_t at = 0; at < table.size;) {
+        uint64_t index = next_significant_symbol(table, &at);
         if (index < unit->symbols.count)
             address_counts(survey, ids[index]);
-        index = shift = 0;
     }
 }
 

@@ -207,3 +207,16 @@ uint64_t frame_output_offset(const FrameSection *frames, uint64_t offset) {
     }
     return end;
 }
+
+void copy_frames(const FrameSection *frames, uint8_t *output) {
+    const InputSection *section = frames->section;
+    FOR_EACH (record, *frames) {
+        if (record->output_offset == FRAME_DROPPED)
+            continue;
+        uint8_t *copy = memcpy(output + record->output_offset, section->data + record->offset, record->size);
+        const FrameCie *cie = frames->cies.items[record->cie].kept;
+        if (record->function)
+            store32(copy + ID_OFFSET, section->address + record->output_offset + ID_OFFSET -
+                                          (cie->section->address + cie->record->output_offset));
+    }
+}

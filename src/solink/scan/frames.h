@@ -42,3 +42,6 @@ void trim_frames(const Link *link, Frames *frames);
 
 // Where a byte of a kept record goes within its section.
 uint64_t frame_output_offset(const FrameSection *frames, uint64_t offset);
+
+// Once sections have addresses: copies the kept records, and points each FDE at its CIE.
+void copy_frames(const FrameSection *frames, uint8_t *output);

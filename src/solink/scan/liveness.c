@@ -228,6 +228,9 @@ static bool *kept_outputs(const Link *link) {
     FOR_EACH (symbol, link->linker_symbols->list)
         if (symbol->output >= STANDARD_OUTPUT_COUNT && !link->options->layout.start_stop_gc)
             is_kept[symbol->output] = true;
+    if (link->options->kind == OUTPUT_RELOCATABLE) // a later link may ask for a section's bounds
+        for (size_t i = STANDARD_OUTPUT_COUNT; i < link->sections->output_names.count; i++)
+            is_kept[i] = is_c_identifier(link->sections->output_names.items[i]);
     return is_kept;
 }
 

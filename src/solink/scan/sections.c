@@ -22,6 +22,7 @@ typedef struct {
     const LinkedObject *linked;
     uint32_t object;
     ObjectSections *result;
+    bool is_relocatable; // what speaks to the final link is then passed on
     uint32_t common_count;
     struct {
         const char *name;
@@ -84,17 +85,19 @@ static bool consume(Selector *selector, uint32_t index, const char *name, Bytes 
         selector->result->attributes = contents;
         return true;
     }
-    return read_link_warning(unit, index, &selector->result->warnings) || starts_with(name, ".gnu.lto_") ||
-           text_equal(name, ".gnu_debuglink") || text_equal(name, ".note.gnu.build-id") ||
-           starts_with(name, ".note.GNU-");
+    if (text_equal(name, ".gnu_debuglink") || text_equal(name, ".note.gnu.build-id"))
+        return true;
+    return !selector->is_relocatable && (read_link_warning(unit, index, &selector->result->warnings) ||
+                                         starts_with(name, ".gnu.lto_") || starts_with(name, ".note.GNU-"));
 }
 
-static bool holds_contents(const ElfSection *header) {
+static bool holds_contents(const Selector *selector, const ElfSection *header) {
     const unsigned tables =
         1U << SHT_NULL | 1U << SHT_SYMTAB | 1U << SHT_RELA | 1U << SHT_REL | 1U << SHT_GROUP | 1U << SHT_SYMTAB_SHNDX;
     if (header->type == SHT_STRTAB)
         return header->flags & SHF_ALLOC;
-    return (header->type >= 32 || !(tables >> header->type & 1)) && !(header->flags & SHF_EXCLUDE);
+    return (header->type >= 32 || !(tables >> header->type & 1)) &&
+           (!(header->flags & SHF_EXCLUDE) || selector->is_relocatable);
 }
 
 static bool is_in_kept_group(const LinkedObject *linked, uint32_t index) {
@@ -228,7 +231,7 @@ static void make_room(Selector *selector) {
     const ElfFile *elf = &unit->elf;
     size_t count = 0;
     for (uint32_t i = 1; i < elf->section_count; i++) {
-        if (is_in_kept_group(selector->linked, i) && holds_contents(&elf->sections[i])) {
+        if (is_in_kept_group(selector->linked, i) && holds_contents(selector, &elf->sections[i])) {
             __builtin_prefetch(elf->section_names.data + elf->sections[i].name);
             count++;
         } else if (elf->sections[i].type == SHT_PROGBITS && !(elf->sections[i].flags & SHF_ALLOC)) {
@@ -247,7 +250,7 @@ static Error select_in_object(Selector *selector) {
     Error error = NULL;
     make_room(selector);
     for (uint32_t i = 1; !error && i < elf->section_count; i++)
-        if (is_in_kept_group(selector->linked, i) && holds_contents(&elf->sections[i]))
+        if (is_in_kept_group(selector->linked, i) && holds_contents(selector, &elf->sections[i]))
             error = add_section(selector, i);
     for (uint32_t i = 1; !error && i < elf->section_count; i++)
         if (is_in_kept_group(selector->linked, i) &&
@@ -256,7 +259,7 @@ static Error select_in_object(Selector *selector) {
     FOR_EACH (section, *selector->result) {
         if (section->kind != SECTION_PLAIN)
             PUSH(selector->result->special, section);
-        else if (UNLIKELY(section->output == OUT_CTORS || section->output == OUT_DTORS))
+        else if (UNLIKELY(section->output == OUT_CTORS || section->output == OUT_DTORS) && !selector->is_relocatable)
             convert_legacy_constructors(selector->linked->unit, section);
     }
     return error ? error : add_commons(selector);
@@ -264,8 +267,12 @@ static Error select_in_object(Selector *selector) {
 
 static void select_task(void *context, size_t object) {
     Selection *selection = context;
-    Selector selector = {selection, selection->link, &selection->link->resolution->objects.items[object],
-                         (uint32_t)object, &selection->result->of[object]};
+    Selector selector = {selection,
+                         selection->link,
+                         &selection->link->resolution->objects.items[object],
+                         (uint32_t)object,
+                         &selection->result->of[object],
+                         selection->link->options->kind == OUTPUT_RELOCATABLE};
     Error error = select_in_object(&selector);
     if (error)
         diag_error("%s: %s", unit_name(selector.linked->unit), error);
@@ -295,4 +302,13 @@ const char *section_name(const Link *link, const InputSection *section) {
 const char *section_location(const Link *link, const InputSection *section, uint64_t offset) {
     return arena_format("%s:(%s+0x%" PRIx64 ")", unit_name(object_unit(link->resolution, section->object)),
                         section_name(link, section), offset);
+}
+
+bool has_executable_stack(const Link *link) {
+    if (link->options->layout.executable_stack != UNSET)
+        return link->options->layout.executable_stack == ON;
+    for (size_t i = 0; i < link->resolution->objects.count; i++)
+        if (link->sections->of[i].wants_executable_stack)
+            return true;
+    return false;
 }

@@ -73,6 +73,8 @@ Sections *select_sections(const Link *link);
 // The number of the output section with this name, which is not a standard one; or OUT_NONE.
 uint32_t find_other_output(const Sections *sections, const char *name);
 
+bool has_executable_stack(const Link *link);
+
 // If the section is .gnu.warning or .gnu.warning.SYMBOL, adds its text to `warnings`.
 bool read_link_warning(const Unit *unit, uint32_t index, LinkWarnings *warnings);
 

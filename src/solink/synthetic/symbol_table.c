@@ -3,6 +3,7 @@
 #include "diag.h"
 #include "layout/layout.h"
 #include "parallel.h"
+#include "relocatable/emitted.h"
 #include "scan/needs.h"
 #include "synthetic/generated.h"
 #include "synthetic/symbol_entry.h"
@@ -22,6 +23,10 @@ static const char *name_of(const Link *link, const Binding *binding) {
            entry_symbol(link->resolution, binding->entry)->name;
 }
 
+static bool is_emitted_target(const Link *link, uint32_t id) {
+    return UNLIKELY(link->emitted) && link->emitted->is_target[id];
+}
+
 static bool exists(const Link *link, uint32_t id, const Binding *binding) {
     if (binding->flags & BINDING_EXTERNAL)
         return (needs_of(link->needs, id) & NEEDS_MENTION) || binding->section ||
@@ -32,15 +37,15 @@ static bool exists(const Link *link, uint32_t id, const Binding *binding) {
 // Assemblers keep a temporary label only because a relocation needs it.
 static bool keeps_local(const Link *link, uint32_t id, const Binding *binding) {
     Discard discard = link->options->symbols.discard;
-    if (binding->type == STT_SECTION || binding->entry.index == 0 || discard == DISCARD_ALL ||
-        !exists(link, id, binding))
+    if (binding->type == STT_SECTION || binding->entry.index == 0 || !exists(link, id, binding))
         return false;
-    const char *name = name_of(link, binding);
-    return discard == DISCARD_NONE || !(name[0] == '.' && name[1] == 'L');
+    return !is_discardable(discard == DISCARD_DEFAULT ? DISCARD_TEMPORARY : discard, name_of(link, binding)) ||
+           is_emitted_target(link, id);
 }
 
 static void count(const Planner *planner, uint32_t id, Str name, SymbolSpan *span) {
-    if (UNLIKELY(planner->link->options->symbols.has_retained) && intern_find(&planner->retained, name) == NOT_INTERNED)
+    if (UNLIKELY(planner->link->options->symbols.has_retained) &&
+        intern_find(&planner->retained, name) == NOT_INTERNED && !is_emitted_target(planner->link, id))
         return;
     planner->table->name_sizes[id] = (uint32_t)name.size + 1;
     span->symbols++;
@@ -74,6 +79,15 @@ static void turn_into_starts(SymbolSpan *spans, size_t count, SymbolSpan *next) 
     }
 }
 
+void place_symbol_spans(SymbolTable *table, size_t object_count, uint32_t first) {
+    table->end = (SymbolSpan){first, 1};
+    turn_into_starts(table->locals, object_count, &table->end);
+    table->first_global = table->end.symbols;
+    turn_into_starts(table->globals, object_count, &table->end);
+    if (table->end.name_bytes > UINT32_MAX)
+        diag_fatal("the names of the symbols exceed ELF's limit of 4 GiB; -s or -x would leave them out");
+}
+
 SymbolTable *plan_symbol_table(const Link *link) {
     const SymbolOptions *options = &link->options->symbols;
     SymbolTable *table = NEW(SymbolTable);
@@ -87,13 +101,7 @@ SymbolTable *plan_symbol_table(const Link *link) {
     FOR_EACH (name, options->retained)
         intern(&planner.retained, str_of(*name));
     parallel_for(object_count, count_task, &planner);
-
-    table->end = (SymbolSpan){1, 1};
-    turn_into_starts(table->locals, object_count, &table->end);
-    table->first_global = table->end.symbols;
-    turn_into_starts(table->globals, object_count, &table->end);
-    if (table->end.name_bytes > UINT32_MAX)
-        diag_fatal("the names of the symbols exceed ELF's limit of 4 GiB; -s or -x would leave them out");
+    place_symbol_spans(table, object_count, 1 + (link->emitted ? link->emitted->section_symbol_count : 0));
     return table;
 }
 
@@ -109,7 +117,7 @@ static uint64_t large_indexes_size(const Link *link) {
     return link->layout->output_count >= SHN_LORESERVE ? link->symbol_table->end.symbols * sizeof(uint32_t) : 0;
 }
 
-static ElfSymbolCursor cursor_at(const Link *link, uint8_t *contents, SymbolSpan start) {
+ElfSymbolCursor symbol_table_cursor(const Link *link, uint8_t *contents, SymbolSpan start) {
     return (ElfSymbolCursor){
         (ElfSymbol *)contents,
         large_indexes_size(link) ? sibling_contents(link, contents, OUT_SYMTAB, OUT_SYMTAB_SHNDX) : NULL,
@@ -120,8 +128,8 @@ static void write(const Link *link, uint8_t *contents, size_t task) {
     const SymbolTable *table = link->symbol_table;
     const Binding *bindings = link->bindings->symbols;
     Range objects = task_range(task, OBJECTS_PER_TASK, link->resolution->objects.count);
-    ElfSymbolCursor locals = cursor_at(link, contents, table->locals[objects.begin]);
-    ElfSymbolCursor globals = cursor_at(link, contents, table->globals[objects.begin]);
+    ElfSymbolCursor locals = symbol_table_cursor(link, contents, table->locals[objects.begin]);
+    ElfSymbolCursor globals = symbol_table_cursor(link, contents, table->globals[objects.begin]);
     for (uint32_t id = link->bindings->of[objects.begin].first, end = link->bindings->of[objects.end - 1].end; id < end;
          id++) {
         if (id + PREFETCH_DISTANCE < end && bindings[id + PREFETCH_DISTANCE].name != 0)
@@ -129,7 +137,7 @@ static void write(const Link *link, uint8_t *contents, size_t task) {
         if (table->name_sizes[id] == 0)
             continue;
         OutputSymbol output = describe_symbol(link, id);
-        elf_put_symbol(bindings[id].name == 0 || (bindings[id].flags & BINDING_HIDDEN) ? &locals : &globals,
+        elf_put_symbol(is_listed_as_local(&bindings[id]) ? &locals : &globals,
                        (Str){name_of(link, &bindings[id]), table->name_sizes[id] - 1}, output.symbol, output.section);
     }
 }

@@ -1,7 +1,8 @@
 // .symtab and .strtab: each object's local symbols, then each object's globals.
 #pragma once
 
-#include "link.h"
+#include "elf_writer.h"
+#include "resolve/bindings.h"
 
 // A number of symbols and of bytes for their names: first one object's own, then where its own start.
 typedef struct {
@@ -17,3 +18,18 @@ typedef struct SymbolTable {
 } SymbolTable;
 
 SymbolTable *plan_symbol_table(const Link *link);
+
+// Turns each object's counts into its starts. The symbols before index `first` are the caller's, and have no names.
+void place_symbol_spans(SymbolTable *table, size_t object_count, uint32_t first);
+
+// `contents` is the place of .symtab in the file.
+ElfSymbolCursor symbol_table_cursor(const Link *link, uint8_t *contents, SymbolSpan start);
+
+// Whether -x or -X drop a local symbol that no relocation of the output names.
+static inline bool is_discardable(Discard discard, const char *name) {
+    return discard == DISCARD_ALL || (discard == DISCARD_TEMPORARY && name[0] == '.' && name[1] == 'L');
+}
+
+static inline bool is_listed_as_local(const Binding *binding) {
+    return binding->name == 0 || (binding->flags & BINDING_HIDDEN);
+}

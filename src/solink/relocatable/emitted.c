@@ -1,0 +1,119 @@
+#include "relocatable/emitted.h"
+
+#include "diag.h"
+#include "parallel.h"
+#include "relocatable/rewrite.h"
+#include "synthetic/symbol_table.h"
+
+enum { MEMBERS_PER_TASK = 256 };
+
+typedef struct {
+    Members members;
+    ElfRela *relocations;
+} Batch;
+
+typedef struct {
+    const Link *link;
+    uint32_t *section_symbols; // by output number
+    uint32_t *indexes;         // by id
+    VECTOR(Batch) batches;
+} Emitter;
+
+static bool needs_section_symbol(const Link *link, const Emitted *emitted, uint32_t id) {
+    const Binding *binding = &link->bindings->symbols[id];
+    return emitted->is_target[id] && binding->type == STT_SECTION && binding->section && is_live(binding->section);
+}
+
+const Emitted *plan_emitted_relocations(const Link *link) {
+    if (link->options->symbols.strip == STRIP_ALL && !link->options->symbols.has_retained)
+        diag_fatal("--emit-relocs needs the symbol table, which -s leaves out");
+    Emitted *emitted = NEW(Emitted);
+    *emitted = (Emitted){find_relocation_targets(link), NEW_ARRAY(bool, link->sections->output_names.count)};
+    for (uint32_t id = 1; id < link->bindings->count; id++) {
+        if (needs_section_symbol(link, emitted, id)) {
+            bool *has_symbol = &emitted->has_symbol[link->bindings->symbols[id].section->output];
+            emitted->section_symbol_count += !*has_symbol;
+            *has_symbol = true;
+        }
+    }
+    return emitted;
+}
+
+static uint64_t count_relocations(Members members) {
+    uint64_t count = 0;
+    FOR_EACH (member, members)
+        count += kept_relocation_count(*member);
+    return count;
+}
+
+void add_emitted_tables(Layout *layout) {
+    FOR_EACH (output, layout->order) {
+        const OutputSection *section = &layout->outputs[*output];
+        uint64_t count = section->is_present ? count_relocations(section->members) : 0;
+        if (count == 0)
+            continue;
+        ElfSection header = elf_relocations_header(section->index, 0, layout->outputs[OUT_SYMTAB].index, count);
+        uint32_t table = elf_image_add_section(&layout->image, NULL, header);
+        layout->image.sections.items[section->index].relocations = table;
+    }
+}
+
+static void write_section_symbols(Emitter *emitter, uint8_t *file) {
+    const Layout *layout = emitter->link->layout;
+    ElfSymbolCursor cursor =
+        symbol_table_cursor(emitter->link, file + layout->outputs[OUT_SYMTAB].header.offset, (SymbolSpan){1, 1});
+    FOR_EACH (output, layout->order) {
+        const OutputSection *section = &layout->outputs[*output];
+        if (!emitter->link->emitted->has_symbol[*output])
+            continue;
+        emitter->section_symbols[*output] = cursor.next_symbol;
+        ElfSymbol symbol = {.info = ELF64_ST_INFO(STB_LOCAL, STT_SECTION), .value = section->header.address};
+        elf_put_symbol(&cursor, (Str){0}, symbol, section->index);
+    }
+}
+
+static void number_task(void *context, size_t object) {
+    const Emitter *emitter = context;
+    const Link *link = emitter->link;
+    const SymbolTable *table = link->symbol_table;
+    uint32_t next_local = table->locals[object].symbols, next_global = table->globals[object].symbols;
+    for (uint32_t id = link->bindings->of[object].first; id < link->bindings->of[object].end; id++) {
+        const Binding *binding = &link->bindings->symbols[id];
+        if (table->name_sizes[id] != 0)
+            emitter->indexes[id] = is_listed_as_local(binding) ? next_local++ : next_global++;
+        else if (needs_section_symbol(link, link->emitted, id))
+            emitter->indexes[id] = emitter->section_symbols[binding->section->output] | INDEX_OF_SECTION;
+    }
+}
+
+static void cut_batches(Emitter *emitter, uint8_t *file, const OutputSection *section) {
+    const ElfImageSection *sections = emitter->link->layout->image.sections.items;
+    uint32_t table = section->is_present ? sections[section->index].relocations : 0;
+    ElfRela *next = (ElfRela *)(file + sections[table].header.offset);
+    for (size_t first = 0; table != 0 && first < section->members.count; first += MEMBERS_PER_TASK) {
+        Members members = {section->members.items + first, min_u64(MEMBERS_PER_TASK, section->members.count - first)};
+        PUSH(emitter->batches, (Batch){members, next});
+        next += count_relocations(members);
+    }
+}
+
+static void write_task(void *context, size_t index) {
+    const Emitter *emitter = context;
+    Batch batch = emitter->batches.items[index];
+    FOR_EACH (member, batch.members) {
+        uint32_t count = kept_relocation_count(*member);
+        if (count != 0)
+            rewrite_relocations(emitter->link, *member, emitter->indexes, batch.relocations);
+        batch.relocations += count;
+    }
+}
+
+void write_emitted_relocations(const Link *link, uint8_t *file) {
+    const Layout *layout = link->layout;
+    Emitter emitter = {link, NEW_ARRAY(uint32_t, layout->output_count), NEW_ARRAY(uint32_t, link->bindings->count)};
+    write_section_symbols(&emitter, file);
+    parallel_for(link->resolution->objects.count, number_task, &emitter);
+    FOR_EACH (output, layout->order)
+        cut_batches(&emitter, file, &layout->outputs[*output]);
+    parallel_for(emitter.batches.count, write_task, &emitter);
+}

@@ -1,0 +1,89 @@
+#include "relocatable/rewrite.h"
+
+#include "layout/addresses.h"
+#include "parallel.h"
+#include "report/relocation_errors.h"
+#include "scan/frames.h"
+
+typedef struct {
+    const Link *link;
+    const InputSection *section;
+    const uint32_t *indexes;
+    ElfRela *next;
+    bool has_lost_symbols;
+} Rewriter;
+
+uint32_t kept_relocation_count(const InputSection *section) {
+    if (LIKELY(section->kind != SECTION_FRAMES))
+        return section->relocation_count;
+    uint32_t count = 0;
+    FOR_EACH (record, *section->frames)
+        count += record->output_offset != FRAME_DROPPED ? record->relocation_count : 0;
+    return count;
+}
+
+static int64_t addend_from_output(const Link *link, const Binding *binding, int64_t addend) {
+    const InputSection *target = binding->section;
+    uint64_t address = address_in_section(target, entry_symbol(link->resolution, binding->entry)->value + addend);
+    return (int64_t)(address - (link->options->kind == OUTPUT_RELOCATABLE ? 0 : output_address(link, target->output)));
+}
+
+static void rewrite_range(Rewriter *rewriter, uint32_t first, uint32_t count, uint64_t shift) {
+    const Link *link = rewriter->link;
+    const InputSection *section = rewriter->section;
+    const uint32_t *ids = link->bindings->of[section->object].ids, *indexes = rewriter->indexes;
+    uint32_t symbol_count = object_unit(link->resolution, section->object)->symbols.count;
+    ElfRela *next = rewriter->next;
+    for (const ElfRela *input = section->relocations + first, *end = input + count; input != end; input++) {
+        if (UNLIKELY(input->symbol >= symbol_count) ||
+            UNLIKELY(section->kind == SECTION_PLAIN && input->offset > section->size)) {
+            report_corrupt_relocation(link, section, input);
+            return;
+        }
+        uint32_t id = ids[input->symbol], index = indexes[id];
+        ElfRela relocation = {input->offset + shift, input->type, index & ~INDEX_OF_SECTION, input->addend};
+        if (index & INDEX_OF_SECTION) {
+            relocation.addend = addend_from_output(link, &link->bindings->symbols[id], input->addend);
+        } else if (UNLIKELY(index == 0) && input->symbol != 0) {
+            relocation = (ElfRela){.offset = relocation.offset};
+            rewriter->has_lost_symbols = true;
+        }
+        *next++ = relocation;
+    }
+    rewriter->next = next;
+}
+
+bool rewrite_relocations(const Link *link, const InputSection *section, const uint32_t *indexes, ElfRela *output) {
+    Rewriter rewriter = {link, section, indexes, output};
+    if (LIKELY(section->kind != SECTION_FRAMES)) {
+        rewrite_range(&rewriter, 0, section->relocation_count, section->address);
+        return rewriter.has_lost_symbols;
+    }
+    FOR_EACH (record, *section->frames)
+        if (record->output_offset != FRAME_DROPPED)
+            rewrite_range(&rewriter, record->first_relocation, record->relocation_count,
+                          section->address + record->output_offset - record->offset);
+    return rewriter.has_lost_symbols;
+}
+
+typedef struct {
+    const Link *link;
+    atomic_bool *is_target;
+} TargetSearch;
+
+static void mark_targets_task(void *context, size_t object) {
+    const TargetSearch *search = context;
+    const uint32_t *ids = search->link->bindings->of[object].ids;
+    uint32_t symbol_count = object_unit(search->link->resolution, object)->symbols.count;
+    FOR_EACH (section, search->link->sections->of[object])
+        for (uint32_t i = 0; is_live(section) && i < section->relocation_count; i++)
+            if (section->relocations[i].symbol < symbol_count)
+                atomic_store_explicit(&search->is_target[ids[section->relocations[i].symbol]], true,
+                                      memory_order_relaxed);
+}
+
+const atomic_bool *find_relocation_targets(const Link *link) {
+    TargetSearch search = {link, NEW_ARRAY(atomic_bool, link->bindings->count)};
+    parallel_for(link->resolution->objects.count, mark_targets_task, &search);
+    return search.is_target;
+}
