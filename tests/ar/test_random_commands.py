@@ -68,7 +68,7 @@ class Pair:
             # The index is dated only when dates are real, and the two runs may fall in different seconds.
             undated = data[:24] + data[36:] if data[8:10] == b"/ " and data[24:26] != b"0 " else data
             outcomes.append((result.returncode, result.stdout, undated))
-        assert outcomes[0] == outcomes[1], self.history
+        assert outcomes[0] == outcomes[1], "\n".join(map(str, self.history))
 
 
 def gnu_step(pair, extra, stamps):
@@ -79,8 +79,9 @@ def gnu_step(pair, extra, stamps):
     if operation in "rqdm":
         key += pair.letters(["", "", "s", "S"], stamps)
     if operation in "rm" and stored and pair.random.random() < 0.4:
-        # GNU ar loses the new file if it is to go before the member that it replaces.
-        anchors = [name for name in stored if name not in files + [os.path.basename(file) for file in files]]
+        # GNU ar loses a new file that is to go directly before the member that it replaces.
+        changing = set(files) | {os.path.basename(file) for file in files}
+        anchors = [name for name in stored if changing.isdisjoint(stored[stored.index(name):][:2])]
         key, before = (key + pick("abi"), [pick(anchors)]) if anchors else (key, [])
     if operation == "r" and "U" in key:
         key += pick(["", "u"])
@@ -131,7 +132,9 @@ def test_scripts_match_gnu(work, contents, seed):
         lines = [pair.random.choice(["addlib x.a", "ADDLIB y.a", "addmod " + ", ".join(pair.some(names))])
                  for _ in range(3)]
         if start != "create":
-            lines.insert(0, pair.random.choice(["delete " + pair.random.choice(pair.stored()), "replace a.o", "clear"]))
+            stored = pair.stored()
+            replacements = [f"replace {name}" for name in ("a.o", "b.o") if stored.count(name) < 2]
+            lines.insert(0, pair.random.choice([f"delete {pair.random.choice(stored)}", "clear", *replacements]))
         pair.run("-M", script="\n".join([f"{start} lib.a", *lines, "save", "end", ""]).encode())
 
 

@@ -1,6 +1,7 @@
 """--exports."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -34,7 +35,7 @@ DATA = "__thread int per_thread = VERSION; int shared; int helper(void) { return
 def linker(request, work):
     """Flags that choose a linker."""
     if request.param == "solink":
-        return ["-B", request.getfixturevalue("linker_folder") or ""]
+        return replace(work, linker_folder=request.getfixturevalue("linker_folder")).linker_flags
     (work / "lld").mkdir()
     (work / "lld/ld").symlink_to("/usr/bin/ld.lld")
     return ["-Blld"] if request.param == "lld" else []
