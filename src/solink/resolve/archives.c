@@ -97,29 +97,38 @@ static bool may_fetch_for(const Resolver *resolver, const Symbol *symbol) {
     return symbol->rank == RANK_COMMON || (symbol->rank == RANK_UNDEFINED && (symbol->flags & SYMBOL_WANTED));
 }
 
-static bool ir_defines(Unit *unit, Str name) {
+static bool ir_defines_a_common(const Resolver *resolver, Unit *unit) {
     ObjectSymbols symbols = lto_peek(unit);
     FOR_EACH (symbol, symbols.list)
-        if (str_equal(symbol->name, name))
-            return symbol->kind == SYMBOL_DEFINED;
+        if (symbol->kind == SYMBOL_DEFINED &&
+            resolver->result->symbols[intern_find(resolver->names, symbol->name)].rank == RANK_COMMON)
+            return true;
     return false;
 }
 
-// A common symbol fetches only a member that gives the variable a value.
-static bool initialises(const Resolver *resolver, Unit *unit, uint32_t name) {
+// A common symbol fetches only a member that gives the variable a value, and NAME@VERSION only one with that version.
+static bool has_something_to_offer(const Resolver *resolver, Unit *unit) {
     if (unit->has_ir)
-        return ir_defines(unit, name_text(resolver->result, name));
+        return ir_defines_a_common(resolver, unit);
+    const Symbol *symbols = resolver->result->symbols;
     for (uint32_t i = unit->symbols.first_global; !unit->error && i < unit->symbols.count; i++) {
+        const Mention *mention = unit_mention(unit, i);
         unsigned type = elf_symbol_type(&unit->symbols.items[i]);
-        if (unit_mention(unit, i)->name == name)
-            return unit_mention(unit, i)->role == ROLE_DEFINES && type != STT_FUNC && type != STT_GNU_IFUNC;
+        if (symbols[mention->name].rank == RANK_COMMON && !resolver->is_second_try && mention->role == ROLE_DEFINES &&
+            type != STT_FUNC && type != STT_GNU_IFUNC)
+            return true;
+        uint32_t versioned = versioned_use_of(resolver, unit, i);
+        if (versioned != NOT_INTERNED && may_fetch_for(resolver, &symbols[versioned]))
+            return true;
     }
     return false;
 }
 
 static void try_entry(Resolver *resolver, LazyArchive *archive, ArchiveEntry entry) {
     bool *is_fetched = &resolver->archives[archive->number].is_fetched[entry.member];
-    if (*is_fetched || !may_fetch_for(resolver, &resolver->result->symbols[entry.name]))
+    const Symbol *symbol = &resolver->result->symbols[entry.name];
+    bool is_wanted = may_fetch_for(resolver, symbol), is_certain = is_wanted && symbol->rank != RANK_COMMON;
+    if (*is_fetched || !(is_wanted || (symbol->flags & SYMBOL_HAS_VERSIONED_USE)))
         return;
     Unit *unit = archive_member(archive, entry.member);
     if (unit->is_pinned)
@@ -127,8 +136,10 @@ static void try_entry(Resolver *resolver, LazyArchive *archive, ArchiveEntry ent
     if (!unit->is_interned)
         read_ahead(resolver, unit);
     resolver_make_room(resolver);
-    if (resolver->result->symbols[entry.name].rank == RANK_COMMON && !initialises(resolver, unit, entry.name))
+    if (!is_certain && (unit == resolver->last_refused || !has_something_to_offer(resolver, unit))) {
+        resolver->last_refused = unit;
         return;
+    }
     *is_fetched = true;
     resolver_add_object(resolver, unit, entry.name);
 }

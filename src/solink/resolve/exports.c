@@ -31,7 +31,7 @@ static void add_undeclared_versions(const Link *link, Exports *exports) {
             diag_error("%s: version node not found for symbol %s\n  declare %s in a version script", unit_name(unit),
                        unit_symbol_name(unit, entry->index), version);
         else if (link->options->symbols.export_dynamic ||
-                 (symbol->flags & (SYMBOL_USED_BY_LIBRARY | SYMBOL_IN_LIBRARY)))
+                 (symbol->flags & (SYMBOL_USED_BY_LIBRARY | SYMBOL_SHARED_WITH_LIBRARY)))
             PUSH(exports->versions, (VersionNode){.name = version});
     }
 }
@@ -165,8 +165,8 @@ bool decide_export(const Link *link, const Exports *exports, Binding *binding, b
     }
     // A program exports what its libraries use, and what it overrides in them.
     if (link->resolution->is_dynamic &&
-        (link->options->symbols.export_dynamic || (symbol->flags & (SYMBOL_USED_BY_LIBRARY | SYMBOL_IN_LIBRARY)) ||
-         is_listed(link, exports, binding)))
+        (link->options->symbols.export_dynamic ||
+         (symbol->flags & (SYMBOL_USED_BY_LIBRARY | SYMBOL_SHARED_WITH_LIBRARY)) || is_listed(link, exports, binding)))
         binding->flags |= BINDING_EXPORTED;
     return false;
 }

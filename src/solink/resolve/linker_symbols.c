@@ -38,6 +38,13 @@ typedef struct {
     LinkerSymbols *result;
 } Provision;
 
+TextList standard_linker_symbols(void) {
+    TextList names = {0};
+    for (size_t i = 0; i < COUNT_OF(standard_symbols); i++)
+        PUSH(names, standard_symbols[i].name);
+    return names;
+}
+
 bool is_linker_symbol(const char *name) {
     for (size_t i = 0; i < COUNT_OF(standard_symbols); i++)
         if (text_equal(name, standard_symbols[i].name))

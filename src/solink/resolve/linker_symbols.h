@@ -47,6 +47,8 @@ LinkerSymbols *provide_linker_symbols(const Link *link, Resolution *resolution, 
 
 // Whether the linker might define this name.
 bool is_linker_symbol(const char *name);
+// Those of them that do not depend on the sections.
+TextList standard_linker_symbols(void);
 
 // Whether a section of this name has __start_ and __stop_ symbols.
 bool is_c_identifier(const char *name);

@@ -1,5 +1,6 @@
 #include "diag.h"
 #include "input/internal_unit.h"
+#include "resolve/linker_symbols.h"
 #include "resolve/resolver.h"
 
 static Unit *unit_of_options(InternTable *names, const Options *options) {
@@ -72,14 +73,13 @@ static bool would_fail(const Resolver *resolver) {
     return false;
 }
 
-// What a program's libraries need decides which of its symbols it exports, and whether it can start at all.
-static void finish_libraries(Resolver *resolver) {
-    const Options *options = resolver->options;
-    resolver_bind_versioned_uses(resolver);
-    if (options->kind != OUTPUT_SHARED || options->symbols.undefined_in_libraries != REPORT_NONE) {
-        resolver->result->missing_dependencies.count = 0;
-        resolver_load_dependencies(resolver);
-    }
+// No second try is made for what the linker will define anyway.
+static void mark_provided(Resolver *resolver) {
+    TextList names = standard_linker_symbols();
+    FOR_EACH (assignment, resolver->options->symbols.assignments)
+        PUSH(names, assignment->name);
+    FOR_EACH (text, names)
+        resolver->result->symbols[intern_find(resolver->names, str_of(*text))].flags |= SYMBOL_LINKER_PROVIDES;
 }
 
 Resolution *resolve(Inputs *inputs, const Options *options) {
@@ -98,15 +98,18 @@ Resolution *resolve(Inputs *inputs, const Options *options) {
 
     resolver_list_providers(&resolver);
     walk(&resolver, &inputs->steps);
-    finish_libraries(&resolver);
+    resolver_load_dependencies(&resolver);
+    mark_provided(&resolver);
     if (options->kind != OUTPUT_RELOCATABLE && would_fail(&resolver)) {
         size_t before = result->objects.count + result->libraries.count;
         resolver.is_second_try = true;
         resolver.queued_count = 0;
         revisit(&resolver, inputs->steps.items, inputs->steps.items + inputs->steps.count);
         if (before != result->objects.count + result->libraries.count)
-            finish_libraries(&resolver);
+            resolver_load_dependencies(&resolver);
     }
+    resolver_merge_versioned_uses(&resolver);
+    resolver_measure_library_commons(&resolver);
     resolver_add_object(&resolver, internal_unit_new("the linker"), 0);
     diag_checkpoint();
 

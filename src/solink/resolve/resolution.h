@@ -11,15 +11,18 @@
 typedef enum { RANK_UNDEFINED, RANK_LIBRARY, RANK_WEAK, RANK_COMMON, RANK_STRONG, RANK_ASSIGNED } Rank;
 
 enum {
-    SYMBOL_MENTIONED = 1 << 0,           // by an object, so `user` is set
-    SYMBOL_USED_STRONGLY = 1 << 1,       // by an object
-    SYMBOL_WANTED = 1 << 2,              // an archive member is fetched for it while it is undefined
-    SYMBOL_USED_BY_LIBRARY = 1 << 3,     // weakly or not
-    SYMBOL_REQUIRED_BY_LIBRARY = 1 << 4, // not weakly
-    SYMBOL_IN_LIBRARY = 1 << 5,          // some library defines it, in any version, whether or not that one won
-    SYMBOL_IN_DEPENDENCY = 1 << 6,       // so does one that was loaded only because another needs it
-    SYMBOL_HAS_OLD_VERSION = 1 << 7,     // an object defines NAME@VERSION too
-    SYMBOL_USED_BY_OBJECT = 1 << 8,      // weakly or not
+    SYMBOL_MENTIONED = 1 << 0,            // by an object, so `user` is set
+    SYMBOL_USED_STRONGLY = 1 << 1,        // by an object
+    SYMBOL_WANTED = 1 << 2,               // an archive member is fetched for it while it is undefined
+    SYMBOL_USED_BY_LIBRARY = 1 << 3,      // weakly or not
+    SYMBOL_REQUIRED_BY_LIBRARY = 1 << 4,  // not weakly
+    SYMBOL_IN_LIBRARY = 1 << 5,           // some library defines it, in any version, whether or not that one won
+    SYMBOL_IN_DEPENDENCY = 1 << 6,        // so does one that was loaded only because another needs it
+    SYMBOL_HAS_OLD_VERSION = 1 << 7,      // an object defines NAME@VERSION too
+    SYMBOL_USED_BY_OBJECT = 1 << 8,       // weakly or not
+    SYMBOL_SHARED_WITH_LIBRARY = 1 << 12, // a library has it under its plain name, so a program's must be exported
+    SYMBOL_HAS_VERSIONED_USE = 1 << 13,   // an object uses NAME@VERSION
+    SYMBOL_LINKER_PROVIDES = 1 << 14,     // if nothing else does
 };
 
 // An entry in the symbol table of an object, or of a library.
@@ -87,7 +90,8 @@ typedef struct Resolution {
     VECTOR(SymbolEntry) versioned_definitions;
     VECTOR(Clash) clashes;
     VECTOR(MissingDependency) missing_dependencies;
-    bool is_dynamic; // the output has a dynamic section
+    uint64_t *library_common_sizes; // by name, for a common symbol: its size in libraries; NULL if there are no commons
+    bool is_dynamic;                // the output has a dynamic section
 } Resolution;
 
 enum { OPTIONS_OBJECT = 0 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "resolve/resolution.h"
+#include "text_map.h"
 
 typedef VECTOR(uint64_t) EntryQueue; // a binary heap of (pass, entry)
 
@@ -15,6 +16,21 @@ typedef struct {
     uint32_t archive, entry;
     uint32_t next; // its place in Resolver.providers, from 1; 0 at the end
 } Provider;
+
+// The numbers are places in Resolution.libraries, from 1.
+typedef struct {
+    TextMap by_soname[LIBRARY_DEPENDENCY + 1]; // one map for each LibraryState
+    TextMap by_any_name;  // a library without a soname is known to its users by the name of its file
+    TextMap dependencies; // a set: what the needed libraries need
+} LibraryNames;
+
+// Uses of the form NAME@VERSION. The counts say how much of each list has been matched against the others.
+typedef struct {
+    IdList names;
+    TextMap offered;                 // by NAME@VERSION: its place in `definitions`, from 1
+    VECTOR(SymbolEntry) definitions; // of the needed libraries
+    size_t name_count, library_count, object_definition_count;
+} VersionedUses;
 
 typedef struct {
     const Options *options;
@@ -31,8 +47,12 @@ typedef struct {
     uint32_t *first_provider; // by name number, below provider_limit
     bool *is_guessed;         // likewise: its provider has been read ahead
     uint32_t provider_limit;
-    IdList versioned_uses; // names of the form NAME@VERSION
     ArchiveProgress *archives;
+    const Unit *last_refused; // a member that had nothing to offer, since which none has joined
+    LibraryNames library_names;
+    VersionedUses versioned_uses;
+    const PatternMatcher *version_script; // NULL until first needed
+    bool has_commons;
     bool is_second_try;
 } Resolver;
 
@@ -42,8 +62,10 @@ void resolver_add_object(Resolver *resolver, Unit *unit, uint32_t fetched_for);
 void resolver_enter_object(Resolver *resolver, uint32_t object);
 void resolver_enter_library(Resolver *resolver, uint32_t library);
 
+void resolver_measure_library_commons(const Resolver *resolver);
+
 // Whether a library's definition would replace what the symbol has now.
-bool library_definition_wins(const Symbol *symbol, const Unit *library, uint32_t index);
+bool library_definition_wins(Resolver *resolver, const Symbol *symbol, const Unit *library, uint32_t index);
 
 // Whether the symbol is undefined, and the link would fail for it.
 bool resolver_would_fail(const Resolver *resolver, const Symbol *symbol);
@@ -54,5 +76,13 @@ void resolver_visit_archive(Resolver *resolver, LazyArchive *archive);
 
 // libraries.c
 void resolver_visit_library(Resolver *resolver, Unit *unit, InputFlags flags);
-void resolver_bind_versioned_uses(Resolver *resolver);
 void resolver_load_dependencies(Resolver *resolver);
+
+// versioned_uses.c
+void resolver_note_versioned_use(Resolver *resolver, uint32_t name);
+// Matches the uses and definitions that are new since the last call.
+void resolver_bind_versioned_uses(Resolver *resolver);
+// Makes NAME@VERSION and NAME one symbol where they have come to mean the same definition.
+void resolver_merge_versioned_uses(Resolver *resolver);
+// The name NAME@VERSION, if an object uses it and this definition of a library or an object could serve; or 0.
+uint32_t versioned_use_of(const Resolver *resolver, const Unit *unit, uint32_t index);

@@ -1,6 +1,7 @@
 #include "resolve/resolver.h"
 
 #include "diag.h"
+#include "input/library.h"
 #include "lto/claims.h"
 
 enum { PREFETCH_DISTANCE = 12 };
@@ -33,18 +34,38 @@ static void restrict_visibility(Resolver *resolver, uint32_t name, Symbol *symbo
     }
 }
 
-// GNU ld lets a library's initialised variable stand for a common symbol, as an object's would.
-static bool outranks_common(const Unit *library, uint32_t index) {
+static bool is_variable(const Unit *library, uint32_t index, bool is_zeroed) {
     const ElfSymbol *symbol = &library->symbols.items[index];
     unsigned type = elf_symbol_type(symbol);
     uint32_t section = elf_symbol_section(&library->symbols, index);
     return elf_symbol_binding(symbol) != STB_WEAK && type != STT_FUNC && type != STT_GNU_IFUNC &&
-           section < library->elf.section_count && library->elf.sections[section].type != SHT_NOBITS;
+           section < library->elf.section_count && (library->elf.sections[section].type == SHT_NOBITS) == is_zeroed;
 }
 
-bool library_definition_wins(const Symbol *symbol, const Unit *library, uint32_t index) {
-    return symbol->visibility == STV_DEFAULT &&
-           (symbol->rank == RANK_UNDEFINED || (symbol->rank == RANK_COMMON && outranks_common(library, index)));
+// GNU ld lets a library's initialised variable stand for a common symbol, as an object's would.
+static bool outranks_common(const Unit *library, uint32_t index) {
+    return is_variable(library, index, false);
+}
+
+// To GNU ld, a definition that the version script hides, or gives another version, is not the library's symbol.
+static bool is_parted_by_script(Resolver *resolver, const Unit *library, uint32_t index) {
+    const VersionScript *script = &resolver->options->symbols.version_script;
+    const char *version = script->patterns.count ? library_version_name(library, index) : NULL;
+    if (!version)
+        return false;
+    if (!resolver->version_script)
+        resolver->version_script = pattern_matcher_build(script);
+    const SymbolPattern *pattern = pattern_match(resolver->version_script, str_of(unit_symbol_name(library, index)));
+    const char *own = pattern ? script->nodes.items[pattern->node].name : NULL;
+    return pattern && (pattern->is_local || !own || !text_equal(own, version));
+}
+
+bool library_definition_wins(Resolver *resolver, const Symbol *symbol, const Unit *library, uint32_t index) {
+    if (symbol->visibility != STV_DEFAULT)
+        return false;
+    if (symbol->rank != RANK_COMMON)
+        return symbol->rank == RANK_UNDEFINED;
+    return outranks_common(library, index) && !is_parted_by_script(resolver, library, index);
 }
 
 static void note_common_clash(Resolver *resolver, uint32_t name, const Symbol *symbol, SymbolEntry entry) {
@@ -67,6 +88,7 @@ static void define_common(Resolver *resolver, uint32_t name, Symbol *symbol, Sym
     if (symbol->rank != RANK_COMMON || common->size > entry_symbol(result, symbol->definition)->size)
         symbol->definition = entry;
     symbol->rank = RANK_COMMON;
+    resolver->has_commons = true;
     symbol->flags |= SYMBOL_USED_STRONGLY | SYMBOL_USED_BY_OBJECT;
     symbol->common_alignment_log2 = (uint8_t)max_u64(symbol->common_alignment_log2, log2_up(common->value));
 }
@@ -86,7 +108,7 @@ static COLD void meet_equal_definition(Resolver *resolver, uint32_t name, Symbol
 static COLD void note_version(Resolver *resolver, Mention mention, SymbolEntry entry) {
     Resolution *result = resolver->result;
     if (mention.role <= ROLE_USES_WEAKLY) {
-        PUSH(resolver->versioned_uses, mention.name);
+        resolver_note_versioned_use(resolver, mention.name);
         return;
     }
     PUSH(result->versioned_definitions, entry);
@@ -176,6 +198,8 @@ void resolver_add_object(Resolver *resolver, Unit *unit, uint32_t fetched_for) {
     PUSH(result->objects,
          (LinkedObject){unit, fetched_for, resolver->is_second_try, elect_groups(resolver, unit, object)});
     resolver_enter_object(resolver, object);
+    resolver->last_refused = NULL;
+    resolver_bind_versioned_uses(resolver);
 }
 
 void resolver_enter_library(Resolver *resolver, uint32_t library) {
@@ -194,18 +218,41 @@ void resolver_enter_library(Resolver *resolver, uint32_t library) {
             want(resolver, mention->name, symbol);
         if (mention->role != ROLE_DEFINES)
             continue;
+        if (!is_defined_here(symbol) || resolver->options->kind == OUTPUT_SHARED ||
+            !is_parted_by_script(resolver, unit, i))
+            symbol->flags |= SYMBOL_SHARED_WITH_LIBRARY;
         if (is_dependency) {
             symbol->flags |= SYMBOL_IN_DEPENDENCY;
-        } else if (library_definition_wins(symbol, unit, i)) {
+        } else if (library_definition_wins(resolver, symbol, unit, i)) {
             symbol->rank = RANK_LIBRARY;
             symbol->definition = (SymbolEntry){library, i};
         }
     }
 }
 
+// A library will use the output's common symbol in place of its own, which may be larger, as Fortran's blocks often
+// are.
+void resolver_measure_library_commons(const Resolver *resolver) {
+    Resolution *result = resolver->result;
+    if (!resolver->has_commons)
+        return;
+    uint64_t *sizes = result->library_common_sizes = NEW_ARRAY(uint64_t, result->symbol_limit);
+    FOR_EACH (library, result->libraries) {
+        const Unit *unit = library->unit;
+        for (uint32_t i = unit->symbols.first_global; library->state != LIBRARY_UNUSED && i < unit->symbols.count;
+             i++) {
+            const Mention *mention = unit_mention(unit, i);
+            const Symbol *symbol = &result->symbols[mention->name];
+            if (symbol->rank == RANK_COMMON && symbol->visibility == STV_DEFAULT && mention->role == ROLE_DEFINES &&
+                is_variable(unit, i, true))
+                sizes[mention->name] = max_u64(sizes[mention->name], unit->symbols.items[i].size);
+        }
+    }
+}
+
 bool resolver_would_fail(const Resolver *resolver, const Symbol *symbol) {
     const SymbolOptions *options = &resolver->options->symbols;
-    if (symbol->rank != RANK_UNDEFINED)
+    if (symbol->rank != RANK_UNDEFINED || (symbol->flags & SYMBOL_LINKER_PROVIDES))
         return false;
     if ((symbol->flags & SYMBOL_USED_STRONGLY) &&
         (options->undefined_in_objects == REPORT_ERROR || symbol->visibility != STV_DEFAULT))

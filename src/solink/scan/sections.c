@@ -207,12 +207,13 @@ static Error add_commons(Selector *selector) {
             continue;
         const ElfSymbol *common = &unit->symbols.items[i];
         uint8_t alignment_log2 = resolution->symbols[unit_mention(unit, i)->name].common_alignment_log2;
-        if (alignment_log2 > LARGEST_ALIGNMENT_LOG2 || common->size >> LARGEST_SIZE_LOG2)
+        uint64_t size = max_u64(common->size, resolution->library_common_sizes[unit_mention(unit, i)->name]);
+        if (alignment_log2 > LARGEST_ALIGNMENT_LOG2 || size >> LARGEST_SIZE_LOG2)
             return arena_format("common symbol %s has an impossible size or alignment", unit_symbol_name(unit, i));
         bool is_tls = elf_symbol_type(common) == STT_TLS, is_large = common->section != SHN_COMMON;
         result->common_count++;
-        result->loaded_size += common->size;
-        result->items[result->count++] = (InputSection){.size = common->size,
+        result->loaded_size += size;
+        result->items[result->count++] = (InputSection){.size = size,
                                                         .object = selector->object,
                                                         .output = is_tls     ? OUT_TBSS
                                                                   : is_large ? OUT_LBSS

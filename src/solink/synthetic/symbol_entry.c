@@ -44,6 +44,8 @@ OutputSymbol describe_symbol(const Link *link, uint32_t id) {
 
     result.symbol.value = place->address - (type == STT_TLS ? link->layout->tls.address : 0);
     result.symbol.section = SHN_ABS;
+    if (UNLIKELY(binding->flags & BINDING_AT_ANCHOR)) // a common symbol may have grown
+        result.symbol.size = binding->section->size;
     if (binding->section && place->reach != REACH_ABSOLUTE)
         result.section = link->layout->outputs[binding->section->output].index;
     if (UNLIKELY(place->reach == REACH_IFUNC) && (needs_of(link->needs, id) & NEEDS_CANONICAL_PLT)) {
