@@ -11,6 +11,7 @@ typedef struct {
     const Expression *value;
     const char *origin; // for messages: "--defsym" or "PATH:LINE"
     bool is_provided;   // defined only if something refers to it and nothing else defines it
+    bool is_default;    // NAME = DEFINED(NAME) ? NAME : VALUE, which is provided even if nothing refers to it
     bool is_hidden;
 } Assignment;
 

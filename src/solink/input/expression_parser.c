@@ -205,9 +205,20 @@ const Expression *expression_parse_assertion(Lexer *lexer) {
     return parse_assertion(lexer, 0);
 }
 
+static bool is_about(const Expression *expression, ExpressionKind kind, const char *name) {
+    return expression->kind == kind && text_equal(expression->text, name);
+}
+
 Assignment assignment_parse(Lexer *lexer, Word name) {
     Assignment assignment = {.name = symbol_name(lexer, name), .origin = lexer_place(lexer)};
     lexer_expect(lexer, "=");
     assignment.value = expression_parse(lexer);
+    const Expression *const *operands = assignment.value->operands;
+    if (!lexer->error && assignment.value->kind == EXPRESSION_CONDITIONAL &&
+        is_about(operands[0], EXPRESSION_DEFINED, assignment.name) &&
+        is_about(operands[1], EXPRESSION_SYMBOL, assignment.name)) {
+        assignment.value = operands[2];
+        assignment.is_provided = assignment.is_default = true;
+    }
     return assignment;
 }

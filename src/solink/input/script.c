@@ -141,7 +141,7 @@ static void parse_qualified_assignment(Script *script, bool is_provided, bool is
     lexer_expect(lexer, "(");
     Assignment assignment = assignment_parse(lexer, lexer_word(lexer, WORD_SYMBOL, "a symbol name"));
     lexer_expect(lexer, ")");
-    assignment.is_provided = is_provided;
+    assignment.is_provided |= is_provided;
     assignment.is_hidden = is_hidden;
     PUSH(script->options->symbols.assignments, assignment);
 }

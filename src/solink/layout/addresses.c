@@ -2,6 +2,7 @@
 
 #include "diag.h"
 #include "parallel.h"
+#include "resolve/assignments.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -78,59 +79,45 @@ static void place_landmark(const Link *link, LinkerSymbol *symbol) {
 }
 
 typedef struct {
+    Scope scope;
     const Link *link;
     const char *lacking; // a symbol that was needed, and is not defined here
 } Evaluation;
 
-static bool is_defined(void *context, const char *name) {
-    const Symbol *symbol = find_symbol(((const Evaluation *)context)->link->resolution, name);
-    return symbol && symbol->rank != RANK_UNDEFINED;
-}
-
-static bool is_absolute(void *context, const char *name) {
-    const Link *link = ((const Evaluation *)context)->link;
-    return link->bindings->reach[find_symbol_id(link, name)] == REACH_ABSOLUTE;
-}
-
 static uint64_t address_of(void *context, const char *name) {
     Evaluation *evaluation = context;
+    const LinkerSymbol *made = scope_find(&evaluation->scope, name);
+    if (made)
+        return made->anchor.address;
     const Symbol *symbol = find_symbol(evaluation->link->resolution, name);
     if (!symbol || !is_defined_here(symbol))
         evaluation->lacking = name;
     return definition_address(evaluation->link, find_symbol_id(evaluation->link, name));
 }
 
-static uint64_t evaluate(const Link *link, const Expression *expression, const char *origin) {
-    Evaluation evaluation = {link, NULL};
+static uint64_t evaluate(const Link *link, const Assignment *assignment, const LinkerSymbol *user) {
+    Evaluation evaluation = {{link->resolution, link->linker_symbols, user}, link, NULL};
+    const ExpressionSymbols symbols = {&evaluation, scope_defines, scope_has_absolute, address_of};
     uint64_t value = 0;
-    Error error =
-        expression_evaluate(expression, &(ExpressionSymbols){&evaluation, is_defined, is_absolute, address_of}, &value);
+    Error error = expression_evaluate(assignment->value, &symbols, &value);
     if (evaluation.lacking)
-        diag_fatal("undefined symbol: %s\n  used by %s", evaluation.lacking, origin);
+        diag_fatal("undefined symbol: %s\n  used by %s", evaluation.lacking, assignment->origin);
     if (error)
-        diag_fatal("%s: %s", origin, error);
+        diag_fatal("%s: %s", assignment->origin, error);
     return value;
 }
 
-// An assignment may use a later one, so they are repeated until nothing changes.
 void evaluate_assignments(const Link *link, LinkerSymbols *symbols) {
-    const LinkerSymbol *changed = NULL;
-    for (size_t round = 0; round <= symbols->list.count + 1; round++) {
-        changed = NULL;
-        FOR_EACH (symbol, symbols->list) {
-            if (symbol->landmark != AT_EXPRESSION)
-                continue;
-            uint64_t value = evaluate(link, symbol->assignment->value, symbol->assignment->origin);
-            const InputSection *base =
-                symbol->anchor_name ? link->bindings->symbols[find_symbol_id(link, symbol->anchor_name)].section : NULL;
-            changed = value != symbol->anchor.address ? symbol : changed;
-            symbol->anchor.address = value;
-            symbol->anchor.output = base ? base->output : OUT_NONE;
-        }
-        if (!changed)
-            return;
+    FOR_EACH (place, symbols->assignments) {
+        LinkerSymbol *symbol = &symbols->list.items[*place];
+        symbol->anchor.address = evaluate(link, symbol->assignment, symbol);
+        if (!symbol->anchor_name)
+            continue;
+        const LinkerSymbol *made = scope_find(&(Scope){link->resolution, symbols, symbol}, symbol->anchor_name);
+        const InputSection *base =
+            made ? &made->anchor : link->bindings->symbols[find_symbol_id(link, symbol->anchor_name)].section;
+        symbol->anchor.output = base ? base->output : OUT_NONE;
     }
-    diag_fatal("%s: the value of %s depends on itself", changed->assignment->origin, changed->assignment->name);
 }
 
 static uint64_t entry_point(const Link *link) {
@@ -161,5 +148,5 @@ void assign_addresses(const Link *link, Place *places, LinkerSymbols *linker_sym
 void finish_addresses(const Link *link, Layout *layout) {
     layout->image.header.entry = entry_point(link);
     FOR_EACH (assertion, link->options->symbols.assertions)
-        evaluate(link, assertion->value, assertion->origin);
+        evaluate(link, assertion, NULL);
 }

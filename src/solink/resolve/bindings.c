@@ -113,13 +113,6 @@ static Reach bind_external(const Link *link, const Symbol *symbol, Binding *bind
     return options->kind == OUTPUT_SHARED ? REACH_IMPORT_CODE : REACH_IMPORT_WEAK;
 }
 
-static LinkerSymbol *linker_symbol_at(const Link *link, SymbolEntry entry) {
-    FOR_EACH (symbol, link->linker_symbols->list)
-        if (symbol->entry.unit == entry.unit && symbol->entry.index == entry.index)
-            return symbol;
-    return NULL;
-}
-
 static Reach bind_definition(const Link *link, const Symbol *symbol, Binding *binding, InputSection **next_common) {
     const Unit *unit = object_unit(link->resolution, binding->entry.unit);
     uint32_t index = elf_symbol_section(&unit->symbols, binding->entry.index);
@@ -131,7 +124,7 @@ static Reach bind_definition(const Link *link, const Symbol *symbol, Binding *bi
         binding->flags = BINDING_AT_ANCHOR;
         binding->type = binding->type == STT_TLS ? STT_TLS : STT_OBJECT;
     } else if (unit->kind == UNIT_INTERNAL) {
-        LinkerSymbol *made = linker_symbol_at(link, binding->entry);
+        LinkerSymbol *made = linker_symbol_at(link->linker_symbols, binding->entry);
         binding->section = &made->anchor;
         binding->flags = BINDING_AT_ANCHOR;
         binding->type = made->type;
@@ -151,13 +144,15 @@ static void bind_globals(const Binder *binder, uint32_t object) {
     Bindings *result = binder->result;
     ObjectBindings *own = &result->of[object];
     InputSection *next_common = sections->items + sections->count - sections->common_count;
-    bool is_excluded = is_excluded_member(link->options, unit);
+    bool is_excluded = is_excluded_member(result->exports, unit);
     uint32_t id = own->first_global;
 
     for (uint32_t i = unit->symbols.first_global; i < unit->symbols.count; i++) {
         if (i + PREFETCH_DISTANCE < unit->symbols.count)
             __builtin_prefetch(&resolution->symbols[unit_mention(unit, i + PREFETCH_DISTANCE)->name]);
-        uint32_t name = own->ids[i] = resolved_name(resolution, unit_mention(unit, i));
+        // --wrap does not apply to the names in options.
+        uint32_t name = own->ids[i] =
+            object == OPTIONS_OBJECT ? unit_mention(unit, i)->name : resolved_name(resolution, unit_mention(unit, i));
         const Symbol *symbol = &resolution->symbols[name];
         if (owner_of(symbol).unit != object || owner_of(symbol).index != i)
             continue;

@@ -12,10 +12,28 @@ static const char *own_version(const Resolution *resolution, SymbolEntry entry, 
 }
 
 static int find_version(const Exports *exports, const char *name) {
-    for (size_t i = 0; i < exports->versions.count; i++)
-        if (text_equal(exports->versions.items[i].name, name))
-            return (int)i;
-    return -1;
+    return (int)text_map_get(&exports->version_places, str_of(name)) - 1;
+}
+
+static void add_version(Exports *exports, VersionNode node) {
+    PUSH(exports->versions, node);
+    uint32_t *place = text_map_entry(&exports->version_places, str_of(node.name));
+    *place = *place ? *place : (uint32_t)exports->versions.count;
+}
+
+// Lists each name's definitions of the form NAME@VERSION.
+static void chain_old_versions(const Resolution *resolution, Exports *exports) {
+    exports->next_old_version = NEW_ARRAY(uint32_t, resolution->versioned_definitions.count);
+    for (uint32_t i = 0; i < resolution->versioned_definitions.count; i++) {
+        SymbolEntry entry = resolution->versioned_definitions.items[i];
+        Str name = name_text(resolution, unit_mention(object_unit(resolution, entry.unit), entry.index)->name);
+        const char *at = memchr(name.data, '@', name.size);
+        if (!at)
+            continue;
+        uint32_t *first = text_map_entry(&exports->first_old_version, (Str){name.data, (size_t)(at - name.data)});
+        exports->next_old_version[i] = *first;
+        *first = i + 1;
+    }
 }
 
 // A library must declare its versions in a script. A program need not.
@@ -32,7 +50,7 @@ static void add_undeclared_versions(const Link *link, Exports *exports) {
                        unit_symbol_name(unit, entry->index), version);
         else if (link->options->symbols.export_dynamic ||
                  (symbol->flags & (SYMBOL_USED_BY_LIBRARY | SYMBOL_SHARED_WITH_LIBRARY)))
-            PUSH(exports->versions, (VersionNode){.name = version});
+            add_version(exports, (VersionNode){.name = version});
     }
 }
 
@@ -42,28 +60,30 @@ const Exports *exports_prepare(const Link *link) {
     exports->default_version = VER_NDX_GLOBAL;
     FOR_EACH (node, options->symbols.version_script.nodes)
         if (node->name)
-            PUSH(exports->versions, *node);
+            add_version(exports, *node);
     if (options->symbols.default_version) {
         exports->default_version = (uint16_t)(FIRST_NAMED_VERSION + exports->versions.count);
-        PUSH(exports->versions,
-             (VersionNode){.name = options->dynamic.soname ? options->dynamic.soname : base_name(options->output)});
+        add_version(exports, (VersionNode){.name = options->dynamic.soname ? options->dynamic.soname
+                                                                           : base_name(options->output)});
     }
     add_undeclared_versions(link, exports);
+    chain_old_versions(link->resolution, exports);
     if (exports->versions.count > MOST_VERSIONS)
         diag_fatal("too many versions: the limit is %d", MOST_VERSIONS);
+    FOR_EACH (name, options->symbols.excluded_libraries) {
+        *text_map_entry(&exports->excluded_archives, str_of(*name)) = true;
+        *text_map_entry(&exports->excluded_archives, str_of(arena_format("%s.a", *name))) = true;
+    }
     exports->version_script = pattern_matcher_build(&options->symbols.version_script);
     exports->dynamic_list = pattern_matcher_build(&options->symbols.dynamic_list);
     exports->export_list = pattern_matcher_build(&options->symbols.export_list);
     return exports;
 }
 
-bool is_excluded_member(const Options *options, const Unit *unit) {
-    const char *archive = base_name(unit->path);
-    FOR_EACH (name, options->symbols.excluded_libraries)
-        if (unit->member.size != 0 && (text_equal(*name, "ALL") || text_equal(*name, archive) ||
-                                       text_equal(arena_format("%s.a", *name), archive)))
-            return true;
-    return false;
+bool is_excluded_member(const Exports *exports, const Unit *unit) {
+    const TextMap *excluded = &exports->excluded_archives;
+    return excluded->count != 0 && unit->member.size != 0 &&
+           (text_map_get(excluded, STR("ALL")) || text_map_get(excluded, str_of(base_name(unit->path))));
 }
 
 // The result is VER_NDX_LOCAL if the script hides the symbol.
@@ -90,15 +110,15 @@ static COLD bool is_superseded(const Link *link, const Exports *exports, const B
     const Resolution *resolution = link->resolution;
     Str name = name_text(resolution, binding->name);
     const ElfSymbol *plain = entry_symbol(resolution, binding->entry);
-    for (size_t i = 0; i < exports->versions.count; i++) {
-        const Symbol *twin =
-            find_symbol(resolution, arena_format("%.*s@%s", STR_ARGS(name), exports->versions.items[i].name));
-        if (!twin || !is_defined_here(twin))
-            continue;
-        const ElfSymbol *versioned = entry_symbol(resolution, twin->definition);
-        if (version == FIRST_NAMED_VERSION + i ||
-            (twin->definition.unit == binding->entry.unit && versioned->section == plain->section &&
-             versioned->value == plain->value))
+    for (uint32_t place = text_map_get(&exports->first_old_version, name); place != 0;
+         place = exports->next_old_version[place - 1]) {
+        SymbolEntry twin = resolution->versioned_definitions.items[place - 1];
+        const ElfSymbol *versioned = entry_symbol(resolution, twin);
+        bool is_default;
+        int node = find_version(exports, own_version(resolution, twin, &is_default));
+        if (node >= 0 && (version == FIRST_NAMED_VERSION + node ||
+                          (twin.unit == binding->entry.unit && versioned->section == plain->section &&
+                           versioned->value == plain->value)))
             return true;
     }
     return false;
@@ -176,8 +196,7 @@ ReportLevel undefined_report_level(const Link *link, uint32_t name) {
     // The loader could satisfy neither a hidden symbol nor a version that no library is known to have.
     if (link->resolution->symbols[name].visibility != STV_DEFAULT || memchr(text.data, '@', text.size))
         return REPORT_ERROR;
-    FOR_EACH (ignored, link->options->symbols.ignored_undefined)
-        if (str_equal(text, str_of(*ignored)))
-            return REPORT_NONE;
-    return link->options->symbols.undefined_in_objects;
+    return link->resolution->symbols[name].flags & SYMBOL_MAY_STAY_UNDEFINED
+               ? REPORT_NONE
+               : link->options->symbols.undefined_in_objects;
 }

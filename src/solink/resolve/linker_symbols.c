@@ -1,6 +1,7 @@
 #include "resolve/linker_symbols.h"
 
 #include "input/internal_unit.h"
+#include "resolve/assignments.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -58,10 +59,15 @@ static bool is_lacking(const Resolution *resolution, const char *name, unsigned 
     return symbol && !is_defined_here(symbol) && (symbol->flags & uses);
 }
 
+static void add(LinkerSymbols *symbols, LinkerSymbol symbol) {
+    PUSH(symbols->places[symbol.entry.unit != OPTIONS_OBJECT], (uint32_t)symbols->list.count);
+    PUSH(symbols->list, symbol);
+}
+
 static void provide(Provision *provision, const char *name, unsigned visibility, LinkerSymbol symbol) {
     symbol.entry.unit = (uint32_t)provision->link->resolution->objects.count - 1;
     symbol.entry.index = symbol_list_add(&provision->symbols, provision->names, name, ROLE_ASSIGNS, visibility);
-    PUSH(provision->result->list, symbol);
+    add(provision->result, symbol);
 }
 
 static bool applies(const Link *link, const StandardSymbol *standard) {
@@ -123,63 +129,24 @@ static void provide_section_bounds(Provision *provision) {
     }
 }
 
+static bool is_to_be_provided(const Resolution *resolution, const Assignment *assignment, unsigned visibility) {
+    const Symbol *symbol = find_symbol(resolution, assignment->name);
+    return assignment->is_default ? !symbol || !is_defined_here(symbol)
+                                  : is_lacking(resolution, assignment->name, visibility);
+}
+
 static void add_assignments(Provision *provision) {
-    const Resolution *resolution = provision->link->resolution;
+    TextMap provided = {0};
     uint32_t index = 1; // the options' object lists the unconditional ones first
     FOR_EACH (assignment, provision->link->options->symbols.assignments) {
         LinkerSymbol symbol = {.landmark = AT_EXPRESSION, .assignment = assignment};
         unsigned visibility = assignment->is_hidden ? STV_HIDDEN : STV_DEFAULT;
         if (!assignment->is_provided) {
             symbol.entry = (SymbolEntry){OPTIONS_OBJECT, index++};
-            PUSH(provision->result->list, symbol);
-        } else if (is_lacking(resolution, assignment->name, visibility)) {
+            add(provision->result, symbol);
+        } else if (is_to_be_provided(provision->link->resolution, assignment, visibility) &&
+                   (*text_map_entry(&provided, str_of(assignment->name)))++ == 0) {
             provide(provision, assignment->name, visibility, symbol);
-        }
-    }
-}
-
-static bool is_defined(void *context, const char *name) {
-    const Symbol *symbol = find_symbol(((const Provision *)context)->link->resolution, name);
-    return symbol && symbol->rank != RANK_UNDEFINED;
-}
-
-static const LinkerSymbol *as_linker_symbol(const Provision *provision, const Symbol *symbol) {
-    FOR_EACH (candidate, provision->result->list)
-        if (candidate->entry.unit == symbol->definition.unit && candidate->entry.index == symbol->definition.index)
-            return candidate;
-    return NULL;
-}
-
-static bool is_absolute(void *context, const char *name) {
-    const Provision *provision = context;
-    const Symbol *symbol = find_symbol(provision->link->resolution, name);
-    if (!symbol || !is_defined_here(symbol))
-        return false;
-    const Unit *unit = defining_unit(provision->link->resolution, symbol);
-    if (unit->kind != UNIT_INTERNAL)
-        return unit->symbols.items[symbol->definition.index].section == SHN_ABS;
-    const LinkerSymbol *made = as_linker_symbol(provision, symbol);
-    return made->landmark == AT_EXPRESSION && !made->anchor_name;
-}
-
-// An assignment takes its kind from the symbol that it moves with. That may be a later assignment, so this repeats.
-static void find_anchors(Provision *provision) {
-    const Resolution *resolution = provision->link->resolution;
-    const ExpressionSymbols symbols = {provision, is_defined, is_absolute, NULL};
-    for (bool changed = true; changed;) {
-        changed = false;
-        FOR_EACH (symbol, provision->result->list) {
-            if (symbol->landmark != AT_EXPRESSION || symbol->anchor_name ||
-                !(symbol->anchor_name = expression_anchor(symbol->assignment->value, &symbols)))
-                continue;
-            changed = true;
-            const Symbol *anchor = find_symbol(resolution, symbol->anchor_name);
-            if (!anchor || !is_defined_here(anchor))
-                continue;
-            const Unit *unit = defining_unit(resolution, anchor);
-            symbol->type = unit->kind == UNIT_INTERNAL
-                               ? as_linker_symbol(provision, anchor)->type
-                               : (uint8_t)elf_symbol_type(&unit->symbols.items[anchor->definition.index]);
         }
     }
 }
@@ -194,7 +161,7 @@ LinkerSymbols *provide_linker_symbols(const Link *link, Resolution *resolution, 
     add_assignments(&provision);
     symbol_list_finish(&provision.symbols, resolution->objects.items[resolution->objects.count - 1].unit);
     resolve_linker_symbols(resolution, names, link->options);
-    find_anchors(&provision);
+    order_assignments(resolution, provision.result);
     FOR_EACH (symbol, provision.result->list)
         symbol->anchor = (InputSection){.object = symbol->entry.unit, .flags = SHF_ALLOC, .is_live = true};
     return provision.result;

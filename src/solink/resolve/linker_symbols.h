@@ -1,6 +1,7 @@
 // Symbols that no object defines: the bounds of sections and segments, and the assignments of options and scripts.
 #pragma once
 
+#include "resolve/resolution.h"
 #include "scan/sections.h"
 
 typedef enum {
@@ -27,23 +28,31 @@ typedef struct StandardSymbol {
     uint8_t landmark, output, visibility, condition;
 } StandardSymbol;
 
-typedef struct {
+typedef struct LinkerSymbol {
     SymbolEntry entry;
     Landmark landmark;
     uint32_t output;
     const Assignment *assignment;
-    const char *anchor_name; // the symbol that an assignment moves with; NULL if it is absolute
+    const struct LinkerSymbol *previous; // the assignment to the same name before this one
+    const char *anchor_name;             // the symbol that an assignment moves with; NULL if it is absolute
     uint8_t type;
     InputSection anchor; // empty; it takes the symbol's address and output section when those are known
 } LinkerSymbol;
 
 typedef struct LinkerSymbols {
     VECTOR(LinkerSymbol) list; // the assignments last, in their order
+    IdList places[2];          // in `list`, by SymbolEntry.index less 1: for the options' object, and for the last
+    IdList assignments;        // their places in `list`, each after those that it uses
     bool has_got_base;
 } LinkerSymbols;
 
 // Defines in `resolution` those that something uses and nothing else defines.
 LinkerSymbols *provide_linker_symbols(const Link *link, Resolution *resolution, InternTable *names);
+
+// `entry` is a definition in one of the two objects that the linker makes up.
+static inline LinkerSymbol *linker_symbol_at(const LinkerSymbols *symbols, SymbolEntry entry) {
+    return &symbols->list.items[symbols->places[entry.unit != OPTIONS_OBJECT].items[entry.index - 1]];
+}
 
 // Whether the linker might define this name.
 bool is_linker_symbol(const char *name);

@@ -73,13 +73,21 @@ static bool would_fail(const Resolver *resolver) {
     return false;
 }
 
-// No second try is made for what the linker will define anyway.
-static void mark_provided(Resolver *resolver) {
-    TextList names = standard_linker_symbols();
+static void flag_name(const Resolver *resolver, const char *name, unsigned flag) {
+    uint32_t number = intern_find(resolver->names, str_of(name));
+    if (number != NOT_INTERNED)
+        resolver->result->symbols[number].flags |= flag;
+}
+
+// No second try is made for these.
+static void flag_harmless_names(const Resolver *resolver) {
+    TextList standard = standard_linker_symbols();
+    FOR_EACH (name, standard)
+        flag_name(resolver, *name, SYMBOL_LINKER_PROVIDES);
     FOR_EACH (assignment, resolver->options->symbols.assignments)
-        PUSH(names, assignment->name);
-    FOR_EACH (text, names)
-        resolver->result->symbols[intern_find(resolver->names, str_of(*text))].flags |= SYMBOL_LINKER_PROVIDES;
+        flag_name(resolver, assignment->name, SYMBOL_LINKER_PROVIDES);
+    FOR_EACH (name, resolver->options->symbols.ignored_undefined)
+        flag_name(resolver, *name, SYMBOL_MAY_STAY_UNDEFINED);
 }
 
 Resolution *resolve(Inputs *inputs, const Options *options) {
@@ -99,7 +107,7 @@ Resolution *resolve(Inputs *inputs, const Options *options) {
     resolver_list_providers(&resolver);
     walk(&resolver, &inputs->steps);
     resolver_load_dependencies(&resolver);
-    mark_provided(&resolver);
+    flag_harmless_names(&resolver);
     if (options->kind != OUTPUT_RELOCATABLE && would_fail(&resolver)) {
         size_t before = result->objects.count + result->libraries.count;
         resolver.is_second_try = true;

@@ -23,6 +23,7 @@ enum {
     SYMBOL_SHARED_WITH_LIBRARY = 1 << 12, // a library has it under its plain name, so a program's must be exported
     SYMBOL_HAS_VERSIONED_USE = 1 << 13,   // an object uses NAME@VERSION
     SYMBOL_LINKER_PROVIDES = 1 << 14,     // if nothing else does
+    SYMBOL_MAY_STAY_UNDEFINED = 1 << 15,
 };
 
 // An entry in the symbol table of an object, or of a library.

@@ -252,7 +252,7 @@ void resolver_measure_library_commons(const Resolver *resolver) {
 
 bool resolver_would_fail(const Resolver *resolver, const Symbol *symbol) {
     const SymbolOptions *options = &resolver->options->symbols;
-    if (symbol->rank != RANK_UNDEFINED || (symbol->flags & SYMBOL_LINKER_PROVIDES))
+    if (symbol->rank != RANK_UNDEFINED || (symbol->flags & (SYMBOL_LINKER_PROVIDES | SYMBOL_MAY_STAY_UNDEFINED)))
         return false;
     if ((symbol->flags & SYMBOL_USED_STRONGLY) &&
         (options->undefined_in_objects == REPORT_ERROR || symbol->visibility != STV_DEFAULT))

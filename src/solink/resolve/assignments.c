@@ -1,0 +1,93 @@
+#include "resolve/assignments.h"
+
+#include "diag.h"
+
+const LinkerSymbol *scope_find(const Scope *scope, const char *name) {
+    const LinkerSymbol *user = scope->user;
+    if (user && user->previous && text_equal(user->assignment->name, name))
+        return user->previous;
+    const Symbol *symbol = find_symbol(scope->resolution, name);
+    if (!symbol || !is_defined_here(symbol) || defining_unit(scope->resolution, symbol)->kind != UNIT_INTERNAL)
+        return NULL;
+    const LinkerSymbol *last = linker_symbol_at(scope->symbols, symbol->definition), *earlier = last;
+    while (user && earlier && earlier >= user)
+        earlier = earlier->previous;
+    return earlier ? earlier : last;
+}
+
+bool scope_defines(void *scope, const char *name) {
+    const Symbol *symbol = find_symbol(((const Scope *)scope)->resolution, name);
+    return symbol && symbol->rank != RANK_UNDEFINED;
+}
+
+static const ElfSymbol *object_definition(const Scope *scope, const char *name) {
+    const Symbol *symbol = find_symbol(scope->resolution, name);
+    return symbol && is_defined_here(symbol) ? entry_symbol(scope->resolution, symbol->definition) : NULL;
+}
+
+bool scope_has_absolute(void *scope, const char *name) {
+    const LinkerSymbol *made = scope_find(scope, name);
+    if (made)
+        return made->landmark == AT_EXPRESSION && !made->anchor_name;
+    const ElfSymbol *definition = object_definition(scope, name);
+    return definition && definition->section == SHN_ABS;
+}
+
+// An assignment takes its type from the symbol that it moves with.
+static void find_anchor(Scope *scope, LinkerSymbol *symbol) {
+    symbol->anchor_name = expression_anchor(symbol->assignment->value,
+                                            &(ExpressionSymbols){scope, scope_defines, scope_has_absolute, NULL});
+    if (!symbol->anchor_name)
+        return;
+    const LinkerSymbol *made = scope_find(scope, symbol->anchor_name);
+    const ElfSymbol *definition = object_definition(scope, symbol->anchor_name);
+    symbol->type = made ? made->type : definition ? (uint8_t)elf_symbol_type(definition) : STT_NOTYPE;
+}
+
+typedef enum { UNSEEN, WAITING, ORDERED } Progress;
+
+static void push_operands(const Scope *scope, const Progress *progress, IdList *stack) {
+    TextList names = {0};
+    expression_list_symbols(scope->user->assignment->value, &names);
+    FOR_EACH (name, names) {
+        const LinkerSymbol *operand = scope_find(scope, *name);
+        if (!operand || operand->landmark != AT_EXPRESSION)
+            continue;
+        uint32_t place = (uint32_t)(operand - scope->symbols->list.items);
+        if (progress[place] == WAITING)
+            diag_fatal("%s: the value of %s depends on itself", operand->assignment->origin, *name);
+        PUSH(*stack, place);
+    }
+}
+
+// Depth first, with a stack of its own, since a chain may be as long as the script.
+void order_assignments(const Resolution *resolution, LinkerSymbols *symbols) {
+    LinkerSymbol *list = symbols->list.items;
+    TextMap latest = {0};
+    IdList stack = {0};
+    for (uint32_t place = 0; place < symbols->list.count; place++) {
+        if (list[place].landmark != AT_EXPRESSION)
+            continue;
+        uint32_t *entry = text_map_entry(&latest, str_of(list[place].assignment->name));
+        list[place].previous = *entry ? &list[*entry - 1] : NULL;
+        *entry = place + 1;
+        PUSH(stack, place);
+    }
+
+    Progress *progress = NEW_ARRAY(Progress, symbols->list.count);
+    while (stack.count != 0) {
+        uint32_t place = stack.items[stack.count - 1];
+        Scope scope = {resolution, symbols, &list[place]};
+        if (progress[place] == UNSEEN) {
+            progress[place] = WAITING;
+            push_operands(&scope, progress, &stack);
+            continue;
+        }
+        if (progress[place] == WAITING) {
+            find_anchor(&scope, &list[place]);
+            PUSH(symbols->assignments, place);
+        }
+        progress[place] = ORDERED;
+        stack.count--;
+    }
+}
