@@ -130,3 +130,12 @@ def test_auditors_are_recorded(build):
     library = make_top(build, "-lbase -Wl,--audit,one.so,--audit,two.so,--depaudit,three.so")
     assert library.dynamic["AUDIT"] == ["one.so:two.so"]
     assert library.dynamic["DEPAUDIT"] == ["three.so"]
+
+
+@pytest.mark.parametrize("option", ["--copy-dt-needed-entries", "--no-copy-dt-needed-entries"])
+def test_library_takes_an_indirect_dependency_only_on_request(build, option):
+    build.library("inner", "int inner;")
+    build.library("outer", "extern int inner; int *outer = &inner;", "-linner")
+    build.compile("x.c", "extern int inner, *outer; void *both[] = {&inner, &outer};")
+    library = build.shared(f"x.o -Wl,-rpath-link,.,{option} -louter", compare=True)
+    assert ("libinner.so" in library.needed) == (option == "--copy-dt-needed-entries")

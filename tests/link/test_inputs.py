@@ -111,3 +111,10 @@ def test_binary_input_becomes_data_with_three_symbols(build):
     program = build.program("main.o -Wl,-b,binary,data/my-text.txt,-b,default")
     assert build.run(program) == "\x7fELF!"
     assert program.symbols["_binary_data_my_text_txt_size"].value == 5
+
+
+@pytest.mark.parametrize("option", ["--whole-archive", "--no-whole-archive"])
+def test_thin_archive_refers_into_an_ordinary_one(build, option):
+    build.archive("inner.a", [build.compile(f"{name}.c", f"int {name};") for name in "ab"])
+    build.archive("thin.a", "inner.a", key="rcsT")
+    assert build.shared("-u a -u b", option, "thin.a", direct=True).exports == {"a", "b"}

@@ -129,3 +129,18 @@ def test_unique_symbol_is_shared_by_libraries_loaded_apart(build):
     build.main("int call(char *path) { return ((int (*)(void))dlsym(dlopen(path, RTLD_NOW), \"f\"))(); }",
                'call("./a.so"); return call("./b.so") != 2;')
     build.run(build.program("main.o"))
+
+
+def test_first_linkonce_section_is_kept(build):
+    for value in 1, 2:
+        build.compile(f"{value}.s", f'.section .gnu.linkonce.d.v, "aw"; .globl v; .balign 8; v: .quad {value}, v')
+    build.main("extern long v;", "return v != 1;")
+    program = build.program("main.o 1.o 2.o -Wl,--gc-sections", compare=True)
+    build.run(program)
+    assert not any("linkonce" in name for name in program.sections)
+
+
+def test_program_common_is_as_large_as_that_of_its_library(build):
+    build.shared(build.compile("x.c", "char block[4000];", "-fcommon"), output="libx.so")
+    build.main("char block[4];", "return block[0];", "-fcommon")
+    assert build.program("main.o -Wl,--no-as-needed -lx", compare=True).dynamic_symbols["block"].size == 4000

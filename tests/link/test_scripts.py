@@ -90,3 +90,26 @@ def test_layout_commands_are_refused(build, parts, command):
 def test_bad_script_is_named(build, parts, script):
     build.write("x.ld", script)
     assert_mentions(build.link_error("-shared use.o x.ld"), "x.ld")
+
+
+@pytest.mark.parametrize("script, values", [
+    ("a = 1; b = a; a = a + 1; c = a;", {"a": 2, "b": 1, "c": 2}),
+    ("a = b + 1; b = c + 1; c = 1;", {"a": 3, "b": 2, "c": 1}),
+    ("a = DEFINED(a) ? a : 5; given = DEFINED(given) ? given : 5;", {"a": 5, "given": 9}),
+    ("PROVIDE(wanted = 1); PROVIDE(wanted = 2);", {"wanted": 1}),
+])
+def test_a_name_means_its_latest_assignment(build, script, values):
+    build.compile("x.s", ".globl given; given = 9; .data; .quad wanted")
+    symbols = build.shared("x.o", build.write("x.ld", script), direct=True).symbols
+    assert {name: symbols[name].value for name in values} == values
+
+
+@pytest.mark.beyond_gnu
+def test_assignments_in_a_cycle(build):
+    assert "depends on itself" in build.link_error("-shared", build.write("x.ld", "a = b; b = a;"), direct=True)
+
+
+def test_search_skips_a_script_for_another_machine(build):
+    build.write("first/libx.so", "OUTPUT_FORMAT(elf32-i386) GROUP(missing.so)")
+    build.library("x", "int x;")
+    assert build.shared("-Lfirst -L. -lx", direct=True).needed == ["libx.so"]

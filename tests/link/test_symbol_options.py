@@ -104,3 +104,15 @@ def test_gnu_warning_from_libc(build):
     build.main("", "return !tmpnam(0);")
     assert_mentions(build.cc("main.o").stderr, "warning", "tmpnam", "mkstemp")
     assert_mentions(build.link_error("main.o -Wl,--fatal-warnings"), "tmpnam")
+
+
+def test_wrap_leaves_the_names_in_options_alone(build):
+    build.main("int __real_atoi(const char *); int __wrap_atoi(const char *text) { return __real_atoi(text) + 1; }",
+               'return __wrap_atoi("1") != 2;')
+    build.run(build.program("main.o -Wl,-u,atoi,--wrap=atoi", compare=True))
+
+
+def test_linker_symbol_takes_no_earlier_member(build):
+    build.archive("libend.a", build.compile("end.c", "int end, intruder;"))
+    build.main("extern char end[]; char *last = end;", "")
+    assert "intruder" not in build.program("-lend main.o", compare=True).symbols

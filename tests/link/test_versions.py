@@ -134,3 +134,38 @@ def test_syntax_error_gives_the_place(build):
 def test_script_as_windows_saves_it_gives_the_same_bytes(build):
     clean = link_with_script(build, "A {\nglobal: a;\nlocal: *;\n};", define(build, "a", "b")).bytes
     assert link_with_script(build, b"\xef\xbb\xbfA {\r\n\r\nglobal: a;\r\nlocal: *;\r\n};", "lib.o").bytes == clean
+
+
+def use_version(build, name, version):
+    return build.compile("use.c", f'''
+        extern int {name}; __asm__(".symver {name}, {name}@{version}");
+        int *address(void) {{ return &{name}; }}''')
+
+
+def test_use_of_a_version_takes_the_member_that_has_it(build):
+    members = [build.compile(f"{version}.c", f'int v{number}; __asm__(".symver v{number}, v@@{version}");')
+               for number, version in enumerate(["A", "B"])]
+    script = build.write("lib.map", "A { }; B { };")
+    library = build.shared(use_version(build, "v", "B"), build.archive("libv.a", members),
+                           f"-Wl,--version-script={script}", compare=True)
+    assert library.exports == {"address", "v1", "v@@B"}
+
+
+@pytest.fixture
+def versioned(build):
+    return build.library("v", "int v = 3;", "-Wl,--version-script", build.write("v.map", "V { v; };"))
+
+
+def test_use_of_a_version_keeps_the_order_of_needed_libraries(build, versioned):
+    build.library("w", "int w;")
+    build.compile("w_user.c", "extern int w; int *other = &w;")
+    library = build.shared(use_version(build, "v", "V"), "w_user.o -Wl,--as-needed -lv -lw", compare=True)
+    assert library.needed[:2] == ["libv.so", "libw.so"]
+
+
+def test_variable_is_copied_once_for_both_spellings(build, versioned):
+    build.compile("use.c", 'extern int v; __asm__(".symver v, v@V"); int *address(void) { return &v; }', "-fno-PIC")
+    build.main("extern int v; int *address(void);", "return address() != &v || v != 3;", "-fno-PIC")
+    program = build.program("main.o use.o -lv -no-pie", compare=True)
+    build.run(program)
+    assert [relocation.symbol for relocation in program.relocations].count("v") == 1

@@ -20,7 +20,9 @@ Error archive_list_members(const char *path, const Archive *archive, Units *memb
             PUSH(*members, new_member((Unit){.path = path,
                                              .member = member->name,
                                              .bytes = member->contents,
-                                             .archive_start = archive->bytes.data}));
+                                             .archive_start = archive->bytes.data,
+                                             .archive = archive->is_thin ? archive : NULL,
+                                             .offset = member->offset}));
     return error;
 }
 

@@ -7,6 +7,7 @@
 #include "object_symbols.h"
 #include "parallel.h"
 #include "report/missing_library.h"
+#include "text_map.h"
 
 #include <errno.h>
 
@@ -25,18 +26,12 @@ typedef struct {
 } Opened;
 
 typedef struct {
-    dev_t device;
-    ino_t inode;
-    InputStep step;
-} SeenFile;
-
-typedef struct {
     Inputs *inputs;
     Options *options;
     TextList folders;
     InputSteps steps;
-    Units units; // those that are new
-    VECTOR(SeenFile) seen;
+    Units units;         // those that are new
+    TextMap first_steps; // by a file's device and inode: its place in `steps`, from 1
     size_t script_count;
     bool is_guessing; // no option or file has named the machine yet
 } Loader;
@@ -154,11 +149,11 @@ static void add_lazy_object(Loader *loader, Unit *unit, InputFlags flags) {
 // Builds name the same library or archive many times; it is read once.
 static void add_library_or_archive(Loader *loader, const InputSpec *spec, const Opened *opened) {
     const InputFile *file = &opened->file;
-    InputStep step = {0};
-    FOR_EACH (seen, loader->seen)
-        if (seen->inode == file->inode && seen->device == file->device)
-            step = seen->step;
-    if (!step.unit && !step.archive) {
+    const uint64_t identity[] = {file->device, file->inode};
+    uint32_t *first = text_map_entry(&loader->first_steps,
+                                     (Str){arena_copy(identity, sizeof identity, sizeof identity), sizeof identity});
+    InputStep step = *first ? loader->steps.items[*first - 1] : (InputStep){0};
+    if (*first == 0) {
         if (opened->content == CONTENT_ARCHIVE) {
             step = (InputStep){STEP_ARCHIVE, .archive = new_archive(loader, file->path, opened->archive)};
         } else {
@@ -168,7 +163,7 @@ static void add_library_or_archive(Loader *loader, const InputSpec *spec, const 
                                                                     : base_name(file->path);
             PUSH(loader->units, step.unit);
         }
-        PUSH(loader->seen, (SeenFile){file->device, file->inode, step});
+        *first = (uint32_t)loader->steps.count + 1;
     }
     step.flags = spec->flags;
     PUSH(loader->steps, step);

@@ -2,6 +2,15 @@
 
 #include "parallel.h"
 
+static Error start_group(Unit *unit, uint32_t section) {
+    if (unit->groups.count == MOST_GROUPS)
+        return arena_format("too many COMDAT groups: the limit is %d", MOST_GROUPS);
+    PUSH(unit->groups, (ComdatGroup){.section = section});
+    if (!unit->group_of_section)
+        unit->group_of_section = NEW_ARRAY(uint32_t, unit->elf.section_count);
+    return NULL;
+}
+
 static Error read_group(Unit *unit, uint32_t section) {
     Bytes words;
     Error error = elf_section_bytes(&unit->elf, section, &words);
@@ -10,15 +19,10 @@ static Error read_group(Unit *unit, uint32_t section) {
     if (words.size < 4 || words.size % 4 != 0 || unit->elf.sections[section].info >= unit->symbols.count)
         return arena_format("corrupt section group in section %u", section);
     bool is_comdat = load32(words.data) & GRP_COMDAT;
-    if (unit->groups.count == MOST_GROUPS)
-        return arena_format("too many COMDAT groups: the limit is %d", MOST_GROUPS);
-
-    if (is_comdat)
-        PUSH(unit->groups, (ComdatGroup){.section = section});
-    else
+    if (!is_comdat)
         PUSH(unit->plain_groups, section);
-    if (!unit->group_of_section)
-        unit->group_of_section = NEW_ARRAY(uint32_t, unit->elf.section_count);
+    else if ((error = start_group(unit, section)))
+        return error;
     for (size_t at = 4; at < words.size; at += 4) {
         uint32_t member = load32(words.data + at);
         if (member == 0 || member >= unit->elf.section_count)
@@ -36,6 +40,22 @@ static bool holds_gcc_ir(const ElfFile *elf, uint32_t section) {
     return starts_with(name, ".gnu.lto_.symtab") || starts_with(name, ".gnu.offload_lto_.opts");
 }
 
+// Assemblers that lack groups name a section .gnu.linkonce.*: it is a group of its own, with its name as signature.
+static Error read_linkonce_sections(Unit *unit) {
+    const Str prefix = STR(".gnu.linkonce."), names = unit->elf.section_names;
+    for (uint32_t i = 1; i < unit->elf.section_count; i++) {
+        uint32_t name = unit->elf.sections[i].name;
+        if (unit->elf.sections[i].type == SHT_GROUP || !range_fits(name, prefix.size, names.size) ||
+            memcmp(names.data + name, prefix.data, prefix.size) != 0)
+            continue;
+        Error error = start_group(unit, i);
+        if (error)
+            return error;
+        unit->group_of_section[i] = (uint32_t)unit->groups.count;
+    }
+    return NULL;
+}
+
 Error object_parse(Unit *unit) {
     const ElfFile *elf = &unit->elf;
     if (elf->header.type != ET_REL)
@@ -49,13 +69,15 @@ Error object_parse(Unit *unit) {
         else if (holds_gcc_ir(elf, i))
             unit->has_ir = true;
     }
-    return error;
+    return error || unit->groups.count != 0 ? error : read_linkonce_sections(unit);
 }
 
 Bytes object_group_members(const Unit *unit, const ComdatGroup *group) {
     if (group->section == 0)
         return (Bytes){0};
     const ElfSection *header = &unit->elf.sections[group->section];
+    if (header->type != SHT_GROUP)
+        return (Bytes){(const uint8_t *)&group->section, sizeof group->section};
     return (Bytes){unit->bytes.data + header->offset + 4, header->size - 4};
 }
 
@@ -105,10 +127,12 @@ static void intern_signatures(Unit *unit, InternTable *names, Range batch) {
     for (size_t i = batch.begin; i < batch.end; i++) {
         ComdatGroup *group = &unit->groups.items[i];
         uint32_t symbol = unit->elf.sections[group->section].info;
-        if (symbol >= unit->symbols.first_global) {
+        bool is_linkonce = unit->elf.sections[group->section].type != SHT_GROUP;
+        if (!is_linkonce && symbol >= unit->symbols.first_global) {
             group->signature = unit_mention(unit, symbol)->name;
         } else {
-            strings[count] = str_of(unit_symbol_name(unit, symbol));
+            strings[count] =
+                str_of(is_linkonce ? elf_section_name(&unit->elf, group->section) : unit_symbol_name(unit, symbol));
             waiting[count++] = group;
         }
     }

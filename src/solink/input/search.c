@@ -1,6 +1,7 @@
 #include "input/search.h"
 
 #include "archive_reader.h"
+#include "diag.h"
 #include "response_file.h"
 #include "text_file.h"
 
@@ -47,8 +48,17 @@ TextList search_folders(const Options *options, const Target *target) {
     return folders;
 }
 
+static bool is_script_for_another_machine(Bytes bytes, const Target *target) {
+    const char *text, *command = text_from_bytes(bytes, &text) ? NULL : strstr(text, "OUTPUT_FORMAT");
+    const char *format = command ? command + strlen("OUTPUT_FORMAT") : "";
+    format += strspn(format, "(\" \t\r\n");
+    return starts_with(format, "elf") && !starts_with(format, target->format);
+}
+
 // An archive is judged by its first member.
 static bool is_for_another_machine(Bytes bytes, const Target *target) {
+    if (!archive_has_magic(bytes) && !elf_has_magic(bytes))
+        return is_script_for_another_machine(bytes, target);
     Archive archive;
     ArchiveMember first;
     if (archive_has_magic(bytes) && !archive_open(bytes, &archive) && !archive.is_thin &&
@@ -58,13 +68,23 @@ static bool is_for_another_machine(Bytes bytes, const Target *target) {
     return elf_has_magic(bytes) && !elf_open(bytes, &elf) && check_machine(&elf, target);
 }
 
+// After any other failure, going on would link with another file than was meant.
+static bool is_absence(int error) {
+    return error == ENOENT || error == ENOTDIR || error == EACCES || error == ELOOP || error == ENAMETOOLONG;
+}
+
 static bool open_in(const char *folder, const char *name, const Target *target, InputFile *file) {
     char path[PATH_MAX];
     if (strlen(folder) + strlen(name) + 2 > sizeof path)
         return false;
     strcpy(stpcpy(stpcpy(path, folder), "/"), name);
     struct stat status;
-    if (stat(path, &status) != 0 || S_ISDIR(status.st_mode) || input_file_open(arena_text(str_of(path)), file))
+    if (stat(path, &status) != 0 ? is_absence(errno) : S_ISDIR(status.st_mode))
+        return false;
+    Error error = input_file_open(arena_text(str_of(path)), file);
+    if (error && !is_absence(errno))
+        diag_fatal("cannot open %s: %s", path, error);
+    if (error)
         return false;
     return !target || !is_for_another_machine(file->bytes, target);
 }

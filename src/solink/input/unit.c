@@ -17,28 +17,42 @@ Error check_machine(const ElfFile *elf, const Target *target) {
                         target->name);
 }
 
-static Error open_thin_member(Unit *unit) {
-    InputFile file;
-    const char *path = archive_thin_member_path(unit->path, unit->member);
-    Error error = input_file_open(path, &file);
-    if (error)
-        return arena_format("cannot open %s: %s", path, error);
-    unit->bytes = file.bytes;
-    unit->thin_path = path;
-    return NULL;
+// A thin archive refers to a member of an ordinary one by that archive's path and an offset.
+static Error open_nested_member(Unit *unit, const char *path, uint64_t offset) {
+    static _Thread_local InputFile file; // such members come in runs
+    Error error = file.path && text_equal(file.path, path) ? NULL : input_file_open(path, &file);
+    Archive archive;
+    ArchiveMember member;
+    if (error || (error = archive_open(file.bytes, &archive)) ||
+        (error = archive_member_at(&archive, offset, &member))) {
+        file.path = NULL;
+        return error;
+    }
+    unit->member = member.name;
+    unit->bytes = member.contents;
+    return archive.is_thin ? "thin archives are nested too deeply: the limit is 1" : NULL;
+}
+
+static Error open_thin_member(Unit *unit, uint64_t nested_offset) {
+    InputFile file = {0};
+    const char *path = unit->thin_path = archive_thin_member_path(unit->path, unit->member);
+    Error error = nested_offset ? open_nested_member(unit, path, nested_offset) : input_file_open(path, &file);
+    if (!nested_offset)
+        unit->bytes = file.bytes;
+    return error ? arena_format("cannot open %s: %s", path, error) : NULL;
 }
 
 static Error find_contents(Unit *unit) {
-    if (unit->archive) {
-        ArchiveMember header;
-        Error error = archive_member_at(unit->archive, unit->offset, &header);
-        if (error)
-            return error;
-        unit->member = header.name;
-        unit->bytes = header.contents;
-        unit->archive_start = unit->archive->bytes.data;
-    }
-    return unit->bytes.data ? NULL : open_thin_member(unit);
+    if (!unit->archive)
+        return NULL;
+    ArchiveMember header;
+    Error error = archive_member_at(unit->archive, unit->offset, &header);
+    if (error)
+        return error;
+    unit->member = header.name;
+    unit->bytes = header.contents;
+    unit->archive_start = unit->archive->bytes.data;
+    return unit->archive->is_thin ? open_thin_member(unit, header.nested_offset) : NULL;
 }
 
 static Error parse(Unit *unit, const Target *target) {

@@ -41,7 +41,7 @@ typedef struct {
 enum { MOST_GROUPS = (1 << 25) - 1 };
 
 typedef struct {
-    uint32_t section;   // of type SHT_GROUP; 0 in a unit without sections
+    uint32_t section;   // of type SHT_GROUP, or a .gnu.linkonce section itself; 0 in a unit without sections
     uint32_t signature; // the name; set by unit_intern
 } ComdatGroup;
 

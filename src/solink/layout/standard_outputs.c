@@ -83,6 +83,19 @@ static Destination text_destination(const char *name, const Options *options) {
     return (Destination){OUT_TEXT, PART_ORDINARY, NULL};
 }
 
+static StandardOutput linkonce_output(const char *name) {
+    static const struct {
+        char stem[24];
+        uint8_t output;
+    } kinds[] = {
+        {".gnu.linkonce.t", OUT_TEXT}, {".gnu.linkonce.r", OUT_RODATA}, {".gnu.linkonce.d.rel.ro", OUT_DATA_REL_RO},
+        {".gnu.linkonce.d", OUT_DATA}, {".gnu.linkonce.b", OUT_BSS},    {".gnu.linkonce.wi", OUT_DEBUG_INFO}};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (is_in_family(name, kinds[i].stem))
+            return kinds[i].output;
+    return OUT_NONE;
+}
+
 Destination destination_of(const char *name, const Options *options) {
     // The commonest first; and .data.rel.ro before .data.
     static const uint8_t families[] = {
@@ -103,6 +116,6 @@ Destination destination_of(const char *name, const Options *options) {
             return (Destination){single_names[i], PART_ORDINARY, NULL};
     if (is_in_family(name, ".srodata"))
         return (Destination){OUT_SDATA, PART_ORDINARY, NULL};
-    return (Destination){OUT_NONE, PART_ORDINARY,
+    return (Destination){linkonce_output(name), PART_ORDINARY,
                          is_in_family(name, ".gnu.build.attributes") ? ".gnu.build.attributes" : name};
 }

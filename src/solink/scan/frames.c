@@ -40,6 +40,8 @@ static Error count_records(FrameSection *frames) {
         if (!range_fits(at, ID_OFFSET, section->size))
             return "a record is cut short";
         uint64_t length = load32(section->data + at);
+        if (length == UINT32_MAX)
+            return "a record has a 64-bit length, which the unwinder cannot read";
         frames->has_terminator |= length == 0;
         frames->count += length != 0;
         if (length != 0 && (length < 4 || !range_fits(at + ID_OFFSET, length, section->size)))
@@ -61,14 +63,27 @@ static const InputSection *described_function(const Link *link, const InputSecti
     return section_at(&link->sections->of[section->object], elf_symbol_section(&unit->symbols, relocation->symbol));
 }
 
-static bool find_cie(const FrameSection *frames, uint64_t offset, uint32_t *found) {
-    for (size_t i = frames->cies.count; i-- > 0;) {
-        if (frames->cies.items[i].record->offset == offset) {
-            *found = (uint32_t)i;
-            return true;
-        }
+// The last of the first `count` records that starts at or before `offset`, or the first.
+static const FrameRecord *record_at(const FrameSection *frames, uint32_t count, uint64_t offset) {
+    uint32_t low = 0;
+    while (count - low > 1) {
+        uint32_t middle = low + (count - low) / 2;
+        if (frames->items[middle].offset <= offset)
+            low = middle;
+        else
+            count = middle;
     }
-    return false;
+    return &frames->items[low];
+}
+
+static bool find_cie(const FrameSection *frames, FrameRecord *fde, uint64_t offset) {
+    if (frames->cies.count == 0)
+        return false;
+    const FrameRecord *cie = frames->cies.items[frames->cies.count - 1].record;
+    if (cie->offset != offset)
+        cie = frames->cies.items[record_at(frames, (uint32_t)(fde - frames->items), offset)->cie].record;
+    fde->cie = cie->cie;
+    return cie->offset == offset;
 }
 
 static Error split(const Link *link, FrameSection *frames) {
@@ -96,7 +111,7 @@ static Error split(const Link *link, FrameSection *frames) {
         if (id == 0) {
             record->cie = (uint32_t)frames->cies.count;
             PUSH(frames->cies, (FrameCie){section, record, NULL});
-        } else if (find_cie(frames, (uint64_t)record->offset + ID_OFFSET - id, &record->cie)) {
+        } else if (find_cie(frames, record, (uint64_t)record->offset + ID_OFFSET - id)) {
             record->function = described_function(link, section, record);
         } else {
             return "an FDE has no CIE";
@@ -171,6 +186,7 @@ static void share_cies(const Link *link, Frames *frames) {
             cie->kept = first.items[number - 1];
         }
         frames->live_fde_count += section->live_fde_count;
+        frames->has_terminator |= section->has_terminator;
     }
 }
 
@@ -186,7 +202,7 @@ static void measure_task(void *context, size_t index) {
         }
     }
     // crtend.o ends the list for the unwinder of a static program; an earlier terminator would cut it short.
-    frames->section->size = size + (frames->has_terminator && index + 1 == all->sections.count ? TERMINATOR_SIZE : 0);
+    frames->section->size = size + (all->has_terminator && index + 1 == all->sections.count ? TERMINATOR_SIZE : 0);
 }
 
 void trim_frames(const Link *link, Frames *frames) {
@@ -197,6 +213,10 @@ void trim_frames(const Link *link, Frames *frames) {
 }
 
 uint64_t frame_output_offset(const FrameSection *frames, uint64_t offset) {
+    const FrameRecord *holder = frames->count ? record_at(frames, frames->count, offset) : NULL;
+    if (holder && holder->output_offset != FRAME_DROPPED && offset - holder->offset < holder->size)
+        return holder->output_offset + (offset - holder->offset);
+
     uint64_t end = 0;
     FOR_EACH (record, *frames) {
         if (record->output_offset == FRAME_DROPPED)

@@ -32,6 +32,7 @@ typedef struct FrameSection {
 typedef struct Frames {
     VECTOR(FrameSection) sections;
     size_t live_fde_count;
+    bool has_terminator;
 } Frames;
 
 // Cuts each .eh_frame into records.
