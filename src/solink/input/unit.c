@@ -30,11 +30,13 @@ static Error open_nested_member(Unit *unit, const char *path, uint64_t offset) {
     }
     unit->member = member.name;
     unit->bytes = member.contents;
+    unit->archive_start = file.bytes.data;
     return archive.is_thin ? "thin archives are nested too deeply: the limit is 1" : NULL;
 }
 
 static Error open_thin_member(Unit *unit, uint64_t nested_offset) {
     InputFile file = {0};
+    unit->archive_start = NULL;
     const char *path = unit->thin_path = archive_thin_member_path(unit->path, unit->member);
     Error error = nested_offset ? open_nested_member(unit, path, nested_offset) : input_file_open(path, &file);
     if (!nested_offset)

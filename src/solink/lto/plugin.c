@@ -92,7 +92,7 @@ static Status get_input_file(const void *handle, PluginFile *file) {
     const Unit *unit = ((const Claim *)handle)->unit;
     *file = (PluginFile){.name = unit->thin_path ? unit->thin_path : unit->path,
                          .fd = -1,
-                         .offset = unit->archive_start && !unit->thin_path ? unit->bytes.data - unit->archive_start : 0,
+                         .offset = unit->archive_start ? unit->bytes.data - unit->archive_start : 0,
                          .filesize = (off_t)unit->bytes.size,
                          .handle = (void *)handle};
     return LDPS_OK;

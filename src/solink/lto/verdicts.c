@@ -42,7 +42,7 @@ static int judge_winner(const Judge *judge, uint32_t name) {
         return LDPR_PREVAILING_DEF;
     // The type is not known yet, and --dynamic-list-data would export a variable.
     Binding binding = {.entry = symbol->definition, .name = name, .type = STT_OBJECT};
-    decide_export(link, judge->exports, &binding, is_excluded_member(link->options, unit));
+    decide_export(link, judge->exports, &binding);
     if (!(binding.flags & BINDING_EXPORTED))
         return LDPR_PREVAILING_DEF_IRONLY;
     return symbol->flags & SYMBOL_USED_BY_LIBRARY ? LDPR_PREVAILING_DEF : LDPR_PREVAILING_DEF_IRONLY_EXP;
@@ -72,10 +72,7 @@ static unsigned lasting_visibility(const Judge *judge, const Unit *unit, uint32_
     const Resolution *resolution = judge->link->resolution;
     const Mention *mention = unit_mention(unit, index);
     const Symbol *symbol = &resolution->symbols[mention->name];
-    if (!is_defined_here(symbol) || symbol->redirect != 0)
-        return STV_DEFAULT;
-    const Unit *definer = defining_unit(resolution, symbol);
-    return definer == unit && is_excluded_member(judge->link->options, unit) ? STV_HIDDEN : mention->visibility;
+    return is_defined_here(symbol) && symbol->redirect == 0 ? symbol->visibility : STV_DEFAULT;
 }
 
 Unit *judge_claims(const Link *link, InternTable *names) {

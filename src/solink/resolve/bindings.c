@@ -144,7 +144,6 @@ static void bind_globals(const Binder *binder, uint32_t object) {
     Bindings *result = binder->result;
     ObjectBindings *own = &result->of[object];
     InputSection *next_common = sections->items + sections->count - sections->common_count;
-    bool is_excluded = is_excluded_member(result->exports, unit);
     uint32_t id = own->first_global;
 
     for (uint32_t i = unit->symbols.first_global; i < unit->symbols.count; i++) {
@@ -163,8 +162,7 @@ static void bind_globals(const Binder *binder, uint32_t object) {
         Reach reach;
         if (is_defined_here(symbol)) {
             reach = bind_definition(link, symbol, binding, &next_common);
-            if (reach != REACH_DISCARDED && decide_export(link, result->exports, binding, is_excluded) &&
-                reach != REACH_ABSOLUTE)
+            if (reach != REACH_DISCARDED && decide_export(link, result->exports, binding) && reach != REACH_ABSOLUTE)
                 reach = reach == REACH_LOCAL_TLS ? REACH_IMPORT_TLS : reach_of_import(binding->type);
             own->uses_gnu_abi |= binding->type == STT_GNU_IFUNC || elf_symbol_binding(entry) == STB_GNU_UNIQUE;
         } else {

@@ -70,20 +70,10 @@ const Exports *exports_prepare(const Link *link) {
     chain_old_versions(link->resolution, exports);
     if (exports->versions.count > MOST_VERSIONS)
         diag_fatal("too many versions: the limit is %d", MOST_VERSIONS);
-    FOR_EACH (name, options->symbols.excluded_libraries) {
-        *text_map_entry(&exports->excluded_archives, str_of(*name)) = true;
-        *text_map_entry(&exports->excluded_archives, str_of(arena_format("%s.a", *name))) = true;
-    }
     exports->version_script = pattern_matcher_build(&options->symbols.version_script);
     exports->dynamic_list = pattern_matcher_build(&options->symbols.dynamic_list);
     exports->export_list = pattern_matcher_build(&options->symbols.export_list);
     return exports;
-}
-
-bool is_excluded_member(const Exports *exports, const Unit *unit) {
-    const TextMap *excluded = &exports->excluded_archives;
-    return excluded->count != 0 && unit->member.size != 0 &&
-           (text_map_get(excluded, STR("ALL")) || text_map_get(excluded, str_of(base_name(unit->path))));
 }
 
 // The result is VER_NDX_LOCAL if the script hides the symbol.
@@ -170,10 +160,10 @@ static bool binds_to_itself(const Link *link, const Binding *binding) {
     }
 }
 
-bool decide_export(const Link *link, const Exports *exports, Binding *binding, bool is_excluded) {
+bool decide_export(const Link *link, const Exports *exports, Binding *binding) {
     const Symbol *symbol = &link->resolution->symbols[binding->name];
     bool is_visible = symbol->visibility == STV_DEFAULT || symbol->visibility == STV_PROTECTED;
-    binding->version = is_visible && !is_excluded ? choose_version(link, exports, symbol, binding) : VER_NDX_LOCAL;
+    binding->version = is_visible ? choose_version(link, exports, symbol, binding) : VER_NDX_LOCAL;
     if (binding->version == VER_NDX_LOCAL) {
         binding->flags |= BINDING_HIDDEN;
         return false;

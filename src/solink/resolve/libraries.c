@@ -10,7 +10,7 @@ static bool is_known(const Resolver *resolver, const Unit *unit, LibraryState st
 
 // Under --as-needed a library is needed if it defines what an object uses, or what another library uses without
 // naming this one itself. Returns that name, or 0.
-static uint32_t reason_to_need(Resolver *resolver, const Unit *unit) {
+static uint32_t reason_to_need(const Resolver *resolver, const Unit *unit) {
     unsigned reasons = SYMBOL_USED_STRONGLY;
     if (!text_map_get(&resolver->library_names.dependencies, str_of(unit->library.soname)))
         reasons |= SYMBOL_REQUIRED_BY_LIBRARY;
@@ -18,8 +18,7 @@ static uint32_t reason_to_need(Resolver *resolver, const Unit *unit) {
     for (uint32_t i = unit->symbols.first_global; i < unit->symbols.count; i++) {
         const Mention *mention = unit_mention(unit, i);
         const Symbol *symbol = &symbols[mention->name];
-        if ((symbol->flags & reasons) && mention->role == ROLE_DEFINES &&
-            library_definition_wins(resolver, symbol, unit, i) &&
+        if ((symbol->flags & reasons) && mention->role == ROLE_DEFINES && library_definition_wins(symbol, unit, i) &&
             (!resolver->is_second_try || resolver_would_fail(resolver, symbol)))
             return mention->name;
         uint32_t versioned =

@@ -104,6 +104,11 @@ Resolution *resolve(Inputs *inputs, const Options *options) {
         redirect(&resolver, arena_format("__real_%s", *name), *name);
     }
 
+    FOR_EACH (name, options->symbols.excluded_libraries) {
+        *text_map_entry(&resolver.excluded_archives, str_of(*name)) = true;
+        *text_map_entry(&resolver.excluded_archives, str_of(arena_format("%s.a", *name))) = true;
+    }
+
     resolver_list_providers(&resolver);
     walk(&resolver, &inputs->steps);
     resolver_load_dependencies(&resolver);

@@ -48,7 +48,8 @@ typedef struct {
     bool *is_guessed;         // likewise: its provider has been read ahead
     uint32_t provider_limit;
     ArchiveProgress *archives;
-    const Unit *last_refused; // a member that had nothing to offer, since which none has joined
+    const Unit *last_refused;  // a member that had nothing to offer, since which none has joined
+    TextMap excluded_archives; // a set
     LibraryNames library_names;
     VersionedUses versioned_uses;
     const PatternMatcher *version_script; // NULL until first needed
@@ -65,7 +66,7 @@ void resolver_enter_library(Resolver *resolver, uint32_t library);
 void resolver_measure_library_commons(const Resolver *resolver);
 
 // Whether a library's definition would replace what the symbol has now.
-bool library_definition_wins(Resolver *resolver, const Symbol *symbol, const Unit *library, uint32_t index);
+bool library_definition_wins(const Symbol *symbol, const Unit *library, uint32_t index);
 
 // Whether the symbol is undefined, and the link would fail for it.
 bool resolver_would_fail(const Resolver *resolver, const Symbol *symbol);

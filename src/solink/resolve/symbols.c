@@ -60,12 +60,9 @@ static bool is_parted_by_script(Resolver *resolver, const Unit *library, uint32_
     return pattern && (pattern->is_local || !own || !text_equal(own, version));
 }
 
-bool library_definition_wins(Resolver *resolver, const Symbol *symbol, const Unit *library, uint32_t index) {
-    if (symbol->visibility != STV_DEFAULT)
-        return false;
-    if (symbol->rank != RANK_COMMON)
-        return symbol->rank == RANK_UNDEFINED;
-    return outranks_common(library, index) && !is_parted_by_script(resolver, library, index);
+bool library_definition_wins(const Symbol *symbol, const Unit *library, uint32_t index) {
+    return symbol->visibility == STV_DEFAULT &&
+           (symbol->rank == RANK_UNDEFINED || (symbol->rank == RANK_COMMON && outranks_common(library, index)));
 }
 
 static void note_common_clash(Resolver *resolver, uint32_t name, const Symbol *symbol, SymbolEntry entry) {
@@ -169,6 +166,18 @@ void resolver_enter_object(Resolver *resolver, uint32_t object) {
     }
 }
 
+// --exclude-libs hides what a member defines, even if another object's definition wins.
+static void hide_if_excluded(Resolver *resolver, const LinkedObject *linked) {
+    const TextMap *excluded = &resolver->excluded_archives;
+    const Unit *unit = linked->unit;
+    if (excluded->count == 0 || unit->member.size == 0 ||
+        !(text_map_get(excluded, STR("ALL")) || text_map_get(excluded, str_of(base_name(unit->path)))))
+        return;
+    for (const Mention *mention = unit->mentions; mention != unit->mentions + unit_global_count(unit); mention++)
+        if (mention->role > ROLE_USES_WEAKLY && linked->lost_to[mention->group] == 0)
+            restrict_visibility(resolver, mention->name, &resolver->result->symbols[mention->name], STV_HIDDEN);
+}
+
 // The first group with each signature is kept.
 static uint32_t *elect_groups(Resolver *resolver, const Unit *unit, uint32_t object) {
     Resolution *result = resolver->result;
@@ -197,6 +206,7 @@ void resolver_add_object(Resolver *resolver, Unit *unit, uint32_t fetched_for) {
     uint32_t object = (uint32_t)result->objects.count;
     PUSH(result->objects,
          (LinkedObject){unit, fetched_for, resolver->is_second_try, elect_groups(resolver, unit, object)});
+    hide_if_excluded(resolver, &result->objects.items[object]);
     resolver_enter_object(resolver, object);
     resolver->last_refused = NULL;
     resolver_bind_versioned_uses(resolver);
@@ -218,12 +228,12 @@ void resolver_enter_library(Resolver *resolver, uint32_t library) {
             want(resolver, mention->name, symbol);
         if (mention->role != ROLE_DEFINES)
             continue;
-        if (!is_defined_here(symbol) || resolver->options->kind == OUTPUT_SHARED ||
+        if (!is_defined_here(symbol) || symbol->rank == RANK_COMMON || resolver->options->kind == OUTPUT_SHARED ||
             !is_parted_by_script(resolver, unit, i))
             symbol->flags |= SYMBOL_SHARED_WITH_LIBRARY;
         if (is_dependency) {
             symbol->flags |= SYMBOL_IN_DEPENDENCY;
-        } else if (library_definition_wins(resolver, symbol, unit, i)) {
+        } else if (library_definition_wins(symbol, unit, i)) {
             symbol->rank = RANK_LIBRARY;
             symbol->definition = (SymbolEntry){library, i};
         }
