@@ -27,7 +27,8 @@ static Error read_group(Unit *unit, uint32_t section) {
         uint32_t member = load32(words.data + at);
         if (member == 0 || member >= unit->elf.section_count)
             return arena_format("corrupt section group in section %u: there is no section %u", section, member);
-        unit->group_of_section[member] = is_comdat ? (uint32_t)unit->groups.count : 0;
+        if (is_comdat)
+            unit->group_of_section[member] = (uint32_t)unit->groups.count;
     }
     return NULL;
 }

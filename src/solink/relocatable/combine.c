@@ -54,7 +54,7 @@ static void keep_groups(const Link *link, uint32_t object, CombinedObject *resul
     FOR_EACH (section, link->sections->of[object])
         section->flags &= ~(uint32_t)SHF_GROUP;
     for (size_t i = 0; i < unit->groups.count; i++)
-        if (linked->lost_to[i + 1] == 0)
+        if (linked->lost_to[i + 1] == 0 && unit->elf.sections[unit->groups.items[i].section].type == SHT_GROUP)
             keep_group(link, object, unit->groups.items[i].section, result);
     FOR_EACH (index, unit->plain_groups)
         keep_group(link, object, *index, result);
