@@ -14,8 +14,11 @@ void parallel_set_limit(unsigned threads);
 // Starts the workers, as many as the system will give. Later calls do nothing. Not for use inside a task.
 void parallel_start(void);
 
-// Calls task(context, i) for each i below count, and returns when all have ended. Tasks start in rising order, so
-// put the long ones first. Inside a task, a loop runs on that task's thread.
+// Calls task(context, i) for each i below count, and returns when all have ended. Inside a task, a loop runs on that
+// task's thread.
+//
+// Each thread starts with a run of neighbouring tasks, and steals when it has finished them. So one loop after another
+// gives a thread much the same objects: fetching from another core's cache can be slower than from memory.
 void parallel_for(size_t count, ParallelTask *task, void *context);
 
 // The index of the outermost task that this thread is running, or NO_TASK.

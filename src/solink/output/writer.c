@@ -15,7 +15,6 @@
 #define PIECE_SIZE (128 * KIB)
 #define HUGE_PAGE (2 * MIB)
 #define LARGE_FILE (32 * MIB)
-#define RELEASE_SIZE (8 * MIB)
 
 // A range of the file. If it has members, they fill it; otherwise generators or the headers do.
 typedef struct {
@@ -131,13 +130,6 @@ static void hash_task(void *context, size_t index) {
     hash_piece(writer, &writer->other_pieces.items[index], writer->member_pieces.count + index);
 }
 
-// Unmapping a page marks it dirty, block by block, which is slow enough to share out.
-static void release_task(void *context, size_t index) {
-    const OutputFile *file = context;
-    Range range = task_range(index, RELEASE_SIZE, file->size);
-    output_file_release(file, range.begin, range.end - range.begin);
-}
-
 static void fill(void *context, uint8_t *file) {
     Writer *writer = context;
     writer->file = file;
@@ -169,8 +161,7 @@ void write_file(const char *path, uint64_t size, mode_t mode, FileFiller *filler
     phase_done("create");
     filler(context, file.data);
     diag_checkpoint();
-    if (file.size >= LARGE_FILE)
-        parallel_for(divide_up(file.size, RELEASE_SIZE), release_task, &file);
+
     error = output_file_commit(&file);
     if (error)
         diag_fatal("cannot write %s: %s", path, error);
