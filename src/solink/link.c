@@ -14,6 +14,7 @@
 #include "report/symbol_errors.h"
 #include "report/timing.h"
 #include "report/trace.h"
+#include "report/why.h"
 #include "scan/folding.h"
 #include "scan/frames.h"
 #include "scan/liveness.h"
@@ -48,6 +49,7 @@ static void choose_inputs(Link *link, Unfinished *open, Options *options) {
     if (lto_is_pending())
         use_resolution(link, open, options, lto_compile(link, open->inputs, options));
     print_traces(link);
+    explain_inputs(link);
     report_clashes(link);
     diag_checkpoint();
     phase_done("resolve");
@@ -60,8 +62,10 @@ static void choose_sections(Link *link, Unfinished *open) {
     link->bindings = open->bindings = bind_symbols(link);
     phase_done("bind");
     link->frames = open->frames = split_frames(link);
-    if (link->options->layout.gc_sections)
+    if (link->options->layout.gc_sections) {
         collect_garbage(link);
+        explain_liveness(link);
+    }
     phase_done("liveness");
 }
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-pytestmark = pytest.mark.beyond_gnu
+pytestmark = [pytest.mark.beyond_gnu, pytest.mark.only_on("x86_64")]
 
 SOURCE = """
     #include <stdio.h>
@@ -138,7 +138,6 @@ def test_long_lists_are_capped(build):
     assert len(changes_in(build.link_error(link, "-Wl,--error-limit=0"))) == 50
 
 
-@pytest.mark.only_on("x86_64")
 def test_libcrypto_with_one_export_removed(build):
     link = "-shared -Wl,-soname,libcrypto.so.3,--whole-archive -l:libcrypto.a -Wl,--no-whole-archive"
     library = build.link(link, "-Wl,--interface=crypto.abi", output="libcrypto.so.3")

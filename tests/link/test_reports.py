@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.only_on("x86_64")
 in_our_words = pytest.mark.beyond_gnu
 LINK = "-shared user.o libx.a -o lib.so"
 

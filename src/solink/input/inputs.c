@@ -224,7 +224,7 @@ static void add_inputs(Loader *loader, const InputSpecs *specs, Opened *opened, 
             open_input(loader, spec, input);
         const char *origin = spec->script ? arena_format(" (named in %s)", spec->script) : "";
         if (!input->is_open && !input->error)
-            report_missing_library(&loader->folders, spec, origin);
+            report_missing_library(loader->options, &loader->folders, spec, origin);
         else if (!input->is_open)
             diag_error("cannot open %s%s: %s", spec->name, origin, input->error);
         else if (input->error)

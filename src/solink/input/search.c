@@ -55,8 +55,7 @@ static bool is_script_for_another_machine(Bytes bytes, const Target *target) {
     return starts_with(format, "elf") && !starts_with(format, target->format);
 }
 
-// An archive is judged by its first member.
-static bool is_for_another_machine(Bytes bytes, const Target *target) {
+bool is_for_another_machine(Bytes bytes, const Target *target) {
     if (!archive_has_magic(bytes) && !elf_has_magic(bytes))
         return is_script_for_another_machine(bytes, target);
     Archive archive;

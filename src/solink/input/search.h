@@ -12,6 +12,9 @@ const char *in_sysroot(const Options *options, const char *path);
 
 const char *folder_of(const char *path);
 
+// An archive is judged by its first member.
+bool is_for_another_machine(Bytes bytes, const Target *target);
+
 // Looks for -lNAME. Files for another machine are passed over.
 bool search_library(const TextList *folders, const Target *target, const InputSpec *spec, InputFile *file);
 

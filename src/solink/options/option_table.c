@@ -201,6 +201,7 @@ static const OptionRow rows[] = {
     HEADING("Library tools"),
     {OTHER, "--interface FILE", TEXT(options.report.interface), "Write the soname, needs and exports, if they changed"},
     {OTHER, "--check-interface FILE", TEXT(options.report.checked_interface), "Fail if the output breaks the interface in FILE"},
+    {OTHER, "--why NAME", APPEND(options.report.explained), "Print what brought in a symbol, member or library"},
     {OTHER, "--inspect", SET(options.inspect.is_wanted, true), "Describe the input files instead of linking them"},
     {OTHER, "--json", SET(options.inspect.json, true), "With --inspect: print everything, as JSON"},
     {OTHER, "--show-sections", SET(options.inspect.lists_sections, true), "With --inspect: list the sections"},

@@ -155,7 +155,8 @@ typedef struct {
     const char *dependency_file;
     const char *interface, *checked_interface;
     TextList traced_symbols;
-    unsigned trace; // how many times -t was given
+    TextList explained; // --why
+    unsigned trace;     // how many times -t was given
     bool cross_reference;
     bool print_gc_sections, print_icf_sections;
     bool warn_common, warn_once;

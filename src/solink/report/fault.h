@@ -4,6 +4,9 @@
 #include "diag.h"
 #include "link.h"
 
+// How many messages of one kind get source lines and hints, which are slow to find.
+enum { DETAILED_MESSAGES = 20 };
+
 static inline void report_fault(const Link *link, const char *text) {
     if (link->options->keep_going)
         diag_warning("%s", text);

@@ -28,14 +28,14 @@ void report_not_pic(const Link *link, const InputSection *section, const ElfRela
         diag_error("%s cannot be used in %s, because the symbol is absolute", describe(link, section, relocation),
                    output);
     else
-        diag_error("%s cannot be used in %s\n  recompile %s with %s", describe(link, section, relocation), output,
-                   unit_name(unit),
+        diag_error("%s cannot be used in %s" DIAG_FIX "recompile %s with %s", describe(link, section, relocation),
+                   output, unit_name(unit),
                    kind == OUTPUT_PIE && !is_import(link->bindings->reach[id]) ? "-fPIE or -fPIC" : "-fPIC");
 }
 
 void report_text_relocation(const Link *link, const InputSection *section, const ElfRela *relocation) {
     const char *text =
-        arena_format("%s is in a read-only section, so the output needs DT_TEXTREL\n  recompile %s with -fPIC",
+        arena_format("%s is in a read-only section, so the output needs DT_TEXTREL" DIAG_FIX "recompile %s with -fPIC",
                      describe(link, section, relocation), unit_name(object_unit(link->resolution, section->object)));
     Toggle allowed = link->options->dynamic.text_relocations, warned = link->options->report.warn_text_relocations;
     if (allowed == OFF)

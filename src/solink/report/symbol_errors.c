@@ -1,21 +1,8 @@
 #include "report/symbol_errors.h"
 
-#include "report/fault.h"
+#include "diag.h"
 #include "report/undefined.h"
 #include "resolve/bindings.h"
-
-void report_clashes(const Link *link) {
-    const Resolution *resolution = link->resolution;
-    FOR_EACH (clash, resolution->clashes) {
-        const char *name = shown_name(link, name_text(resolution, clash->name));
-        const char *first = unit_name(object_unit(resolution, clash->first.unit));
-        const char *second = unit_name(object_unit(resolution, clash->second.unit));
-        if (clash->is_duplicate)
-            report_fault(link, arena_format("duplicate symbol: %s\n  defined in %s\n  and in %s", name, first, second));
-        else
-            diag_warning("multiple definitions of common symbol %s\n  in %s\n  and in %s", name, first, second);
-    }
-}
 
 static void report_link_warnings(const Link *link, const Unit *carrier, const LinkWarnings *warnings) {
     FOR_EACH (warning, *warnings) {

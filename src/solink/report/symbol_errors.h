@@ -3,7 +3,7 @@
 
 #include "link.h"
 
-// Needs only the resolution.
+// clashes.c. It needs only the resolution.
 void report_clashes(const Link *link);
 
 // After the scan, which knows what live code uses: undefined symbols, and the warnings that symbols carry.
