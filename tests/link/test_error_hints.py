@@ -198,10 +198,11 @@ def test_library_not_found(build, present, options, hint):
 
 
 def test_library_that_is_there_but_of_no_use(build):
+    build.compile("uses.c", USES)
     (build / "libfoo.so").symlink_to("libfoo.so.1")
-    assert hint_of(error_of(build, "-L. -lfoo"))[1] == "./libfoo.so cannot be opened: no such file or directory"
+    assert hint_of(error_of(build, "uses.o -L. -lfoo"))[1] == "./libfoo.so cannot be opened: no such file or directory"
     build.command("clang --target=s390x-linux-gnu -c -o libfoo.so.1", build.write("x.c", "int x;"))
-    assert hint_of(error_of(build, "-L. -lfoo"))[1] == "./libfoo.so is for another machine"
+    assert hint_of(error_of(build, "uses.o -L. -lfoo"))[1] == "./libfoo.so is for another machine"
 
 
 def on_terminal(build, *arguments, **environment):
