@@ -159,7 +159,7 @@ void archives_index(LazyArchive *const *archives, size_t count, InternTable *nam
         entry_count += archives[i]->index.count;
     if (entry_count >= PARALLEL_ENTRY_COUNT)
         parallel_start();
-    intern_reserve(names, entry_count);
+    intern_reserve(names, 2 * entry_count); // and for the members that will be read, so that the table need not grow
     parallel_for(count, intern_index_task, &work);
 
     for (size_t i = 0; i < count; i++)
