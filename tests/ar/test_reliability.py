@@ -1,6 +1,5 @@
 """Nothing is lost and nothing crashes: rivals, signals, failing system calls, damaged inputs and limits."""
 
-import collections
 import os
 import random
 import re
@@ -9,13 +8,7 @@ import subprocess
 import pytest
 
 from archives import ALL_KINDS
-
-OUTPUT_CALLS = "openat,fallocate,write,fchown,fchmod,flock,linkat,renameat,renameat2,utimensat"
-STRACE = "env ASAN_OPTIONS=detect_leaks=0 strace -qq"
-
-
-def is_sanitized(work):
-    return re.search(b"__[at]san_init", work.program_path.read_bytes())
+from support.faults import ERRORS, SIGNALS, SITUATIONS, STRACE, Disturbed, is_sanitized
 
 
 @pytest.mark.parametrize("exists", [False, True])
@@ -79,73 +72,26 @@ def test_file_size_limit(abc, size):
     assert message == "xar: error: cannot write lib.a: file too large\n"
 
 
-class Update:
-    """An update that is run again and again from the same start, with one system call disturbed each time."""
-
-    def __init__(self, work, exists, size, has_tmpfile):
-        self.work, self.words = work, ["rc lib.a b.o", work.write("data", bytes(size))]
-        work.xar("rc lib.a a.o")
-        self.old = work.read("lib.a") if exists else None
-        self.base = []
-        calls = self.trace()
-        if not has_tmpfile:
-            # strace keeps one rule for each call, so openat is then spoken for.
-            number = next(i for i, line in enumerate(re.findall("^openat.*", calls, re.M), 1) if "O_TMPFILE" in line)
-            self.base = [f"-einject=openat:error=EOPNOTSUPP:when={number}"]
-            calls = re.sub("^openat.*", "", self.trace(), flags=re.M)
-        self.new, self.files = work.read("lib.a"), set(work.snapshot()) - {work / "lib.a"}
-        seen = collections.Counter()
-        self.calls = [(name, seen[name]) for name, rest in re.findall(r"^(\w+)\((.*)", calls, re.M)
-                      if not seen.update([name]) and not rest.startswith('AT_FDCWD, "/')]
-
-    def trace(self):
-        return self.run(f"-etrace={OUTPUT_CALLS}").stderr
-
-    def run(self, *rules):
-        (self.work / "lib.a").unlink(missing_ok=True)
-        if self.old:
-            self.work.write("lib.a", self.old)
-        return self.work.command(STRACE, self.base, rules, self.work.program_path, self.words, status=None)
-
-    def outcome(self):
-        """The bytes of the archive, and the stray files, which are removed."""
-        files = self.work.snapshot()
-        archive, strays = files.pop(self.work / "lib.a", None), set(files) - self.files
-        for stray in strays:
-            stray.unlink()
-        return archive, strays
+def disturbed_update(work, exists, size, has_tmpfile):
+    work.xar("rc lib.a a.o")
+    command = [work.program_path, "rc lib.a b.o", work.write("data", bytes(size))]
+    return Disturbed(work, command, "lib.a", work.read("lib.a") if exists else None, has_tmpfile)
 
 
-@pytest.fixture(params=[(True, 10, True), (False, 10, True), (True, 1 << 20, True),
-                        (True, 10, False), (False, 10, False)],
-                ids=["small", "new", "mapped", "no-tmpfile", "new-no-tmpfile"])
-def update(abc, request):
-    return Update(abc, *request.param)
+@pytest.mark.parametrize("situation", SITUATIONS)
+@pytest.mark.parametrize("error, cause", ERRORS)
+def test_each_failing_system_call(abc, situation, error, cause):
+    disturbed_update(abc, *SITUATIONS[situation]).check_each_call_failing(error, cause)
 
 
-@pytest.mark.parametrize("error, cause", [("ENOSPC", "no space left on device"), ("EIO", "input/output error")])
-def test_each_failing_system_call(update, error, cause):
-    failures = 0
-    for name, number in update.calls:
-        result = update.run("-o/dev/null", f"-einject={name}:error={error}:when={number}")
-        archive, strays = update.outcome()
-        assert (result.returncode, archive) in [(0, update.new), (1, update.old)] and not strays, (name, number)
-        assert result.returncode == 0 or cause in result.stderr
-        failures += result.returncode
-    assert failures != 0
-
-
-@pytest.mark.parametrize("signal", ["INT", "TERM", "PWR", "KILL"])
-def test_a_signal_at_each_system_call(update, signal):
-    for name, number in update.calls:
-        result = update.run("-o/dev/null", f"-einject={name}:signal={signal}:when={number}")
-        archive, strays = update.outcome()
-        assert result.returncode < 0 and archive in (update.old, update.new), (name, number)
-        assert not strays or (signal == "KILL" and (update.base or name == "renameat")), (name, number)
+@pytest.mark.parametrize("situation", SITUATIONS)
+@pytest.mark.parametrize("signal", SIGNALS)
+def test_a_signal_at_each_system_call(abc, situation, signal):
+    disturbed_update(abc, *SITUATIONS[situation]).check_a_signal_at_each_call(signal)
 
 
 def test_a_file_that_cannot_be_linked_is_written_again(abc):
-    update = Update(abc, True, 1 << 20, True)
+    update = disturbed_update(abc, True, 1 << 20, True)
     assert update.run("-o/dev/null -einject=linkat:error=ENOENT").returncode == 0
     assert update.outcome() == (update.new, set())
 
@@ -209,7 +155,7 @@ def test_70000_inputs_with_few_descriptors(abc):
 
 
 def test_caps_on_memory(abc):
-    if is_sanitized(abc):
+    if is_sanitized(abc.program_path):
         pytest.skip("sanitizers need a vast address space")
     abc.write("data", bytes(3 << 20))
     abc.xar("rc whole.a data", ["a.o"] * 100)

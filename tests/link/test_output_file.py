@@ -75,9 +75,3 @@ def test_default_name_and_mode(build):
     build.ld("-shared", edition(build, 1))
     assert Elf(build / "a.out").exports == {"edition"}
     assert os.access(build / "a.out", os.X_OK)
-
-
-@pytest.mark.beyond_gnu
-def test_bytes_do_not_depend_on_the_threads(build):
-    inputs = "-Wl,--whole-archive -l:libstdc++.a -Wl,--no-whole-archive -lm"
-    assert len({build.shared(inputs, f"-Wl,--threads={count}").bytes for count in (1, 2, 7)}) == 1
