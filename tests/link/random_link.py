@@ -118,7 +118,7 @@ class RandomLink:
     def __init__(self, build, random, fixed_parts):
         self.build, self.random, self.fixed_parts = build, random, fixed_parts
         self.numbers, self.files = itertools.count(1), itertools.count()
-        self.strongly_defined = set()
+        self.strongly_defined, self.has_commons = set(), False
         self.versioned = []  # the (name, version) pairs that libraries export
         self.kind = random.choice(["-shared", "-shared", "-pie", "-no-pie"])
         self.arguments = [self.kind, *self.make_inputs(), *self.make_options()]
@@ -131,6 +131,7 @@ class RandomLink:
         form, = self.random.choices(["weak", "group", "common", "strong"], weights)
         number = next(self.numbers)
         if form == "common":
+            self.has_commons = True
             source.lines.append(f".comm {name}, {4 * number}, {self.random.choice([4, 16, 64])}")
         else:
             source.define(name, number, "globl" if form == "strong" else "weak", in_group=form == "group")
@@ -219,4 +220,6 @@ class RandomLink:
             *(["-Bsymbolic", "-Bsymbolic-functions", "-z,defs"] if self.kind == "-shared" else
               ["--export-dynamic", "--allow-shlib-undefined"]),
         ]
+        if self.has_commons and self.kind != "-shared":
+            choices.remove("--gc-sections")  # GNU ld would drop a common symbol that overrides a library's weak one
         return [f"-Wl,{option}" for option in choices if self.chance(0.15)]

@@ -139,3 +139,12 @@ def test_library_takes_an_indirect_dependency_only_on_request(build, option):
     build.compile("x.c", "extern int inner, *outer; void *both[] = {&inner, &outer};")
     library = build.shared(f"x.o -Wl,-rpath-link,.,{option} -louter", compare=True)
     assert ("libinner.so" in library.needed) == (option == "--copy-dt-needed-entries")
+
+
+def test_library_that_a_group_comes_back_to_keeps_its_place(build):
+    build.library("late", "int late;")
+    build.library("always", "int always;")
+    build.compile("x.c", "extern int late; int *pointer = &late;")
+    library = build.shared("-L. --start-group --as-needed -llate --no-as-needed -lalways x.o --end-group",
+                           direct=True, compare=True)
+    assert library.needed == ["liblate.so", "libalways.so"]

@@ -71,3 +71,9 @@ def test_exclude_libs(build, names, exports):
         build.archive(f"lib{name}.a", build.compile(f"{name}.c", f"int {name} = 1;"))
     build.compile("use.c", "extern int a, b; int use(void) { return a + b; }")
     assert build.shared(f"use.o -la -lb -Wl,--exclude-libs={names}", compare=True).exports == {"use", *exports.split()}
+
+
+def test_excluded_member_hides_a_name_that_another_object_wins(build):
+    build.archive("libx.a", build.compile("member.c", "__attribute__((weak)) int shared = 1; int wanted;"))
+    build.compile("x.c", "int shared = 2; extern int wanted; int *pointer = &wanted;")
+    assert build.shared("x.o -lx -Wl,--exclude-libs,libx.a", compare=True).exports == {"pointer"}

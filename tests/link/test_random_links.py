@@ -21,7 +21,8 @@ def behaviour(build, link, name):
     program = [link.fixed_parts / "load", output] if link.kind == "-shared" else [output]
     run = build.command(build.machine.emulator, program, status=None,
                         env={"LD_LIBRARY_PATH": f"{build.folder}:{link.fixed_parts}"})
-    sizes = {name: symbol.size for name, symbol in output.symbols.items() if name in NAMES and symbol.section != "UND"}
+    sizes = {name.partition("@")[0]: symbol.size for name, symbol in output.symbols.items()
+             if name.partition("@")[0] in NAMES and symbol.section != "UND" and "@OLD" not in name}
     return {
         **output.interface,
         "status": run.returncode,

@@ -116,3 +116,8 @@ def test_linker_symbol_takes_no_earlier_member(build):
     build.archive("libend.a", build.compile("end.c", "int end, intruder;"))
     build.main("extern char end[]; char *last = end;", "")
     assert "intruder" not in build.program("-lend main.o", compare=True).symbols
+
+
+def test_option_imports_what_a_library_defines(build):
+    build.library("x", "int x;")
+    assert build.shared("-u x -u absent libx.so", direct=True, compare=True).imports == {"x"}

@@ -3,6 +3,7 @@
 
 #include "input/library.h"
 #include "input/search.h"
+#include "sort.h"
 
 static bool is_known(const Resolver *resolver, const Unit *unit, LibraryState state) {
     return text_map_get(&resolver->library_names.by_soname[state], str_of(unit->library.soname)) != 0;
@@ -51,13 +52,16 @@ static void add_library(Resolver *resolver, LinkedLibrary library) {
     resolver_bind_versioned_uses(resolver);
 }
 
-void resolver_visit_library(Resolver *resolver, Unit *unit, InputFlags flags) {
+void resolver_visit_library(Resolver *resolver, const InputStep *step) {
+    Unit *unit = step->unit;
+    InputFlags flags = step->flags;
     if (is_known(resolver, unit, LIBRARY_NEEDED))
         return;
     uint32_t reason = flags.as_needed ? reason_to_need(resolver, unit) : 0;
     LibraryState state = !flags.as_needed || reason != 0 ? LIBRARY_NEEDED : LIBRARY_UNUSED;
     if (!is_known(resolver, unit, state))
-        add_library(resolver, (LinkedLibrary){unit, state, reason, flags.copy_dt_needed});
+        add_library(resolver, (LinkedLibrary){unit, state, reason, flags.copy_dt_needed,
+                                              (uint32_t)(step - resolver->inputs->steps.items)});
 }
 
 static Unit *open_dependency(Resolver *resolver, const Unit *user, const char *name) {
@@ -95,8 +99,8 @@ static void load_dependency(Resolver *resolver, LinkedLibrary user, const char *
     if (is_known(resolver, unit, LIBRARY_NEEDED) || is_known(resolver, unit, LIBRARY_DEPENDENCY))
         return;
     bool is_needed = user.copies_dependencies && defines_what_objects_lack(result, unit);
-    add_library(resolver,
-                (LinkedLibrary){unit, is_needed ? LIBRARY_NEEDED : LIBRARY_DEPENDENCY, 0, user.copies_dependencies});
+    add_library(resolver, (LinkedLibrary){unit, is_needed ? LIBRARY_NEEDED : LIBRARY_DEPENDENCY, 0,
+                                          user.copies_dependencies, UINT32_MAX});
 }
 
 // What a program's libraries need decides which of its symbols it exports, and whether it can start at all.
@@ -111,4 +115,15 @@ void resolver_load_dependencies(Resolver *resolver) {
             FOR_EACH (name, user.unit->library.needed)
                 load_dependency(resolver, user, *name);
     }
+}
+
+// A library that a later round of its group makes needed keeps its place on the command line.
+void list_needed_libraries(Resolution *result) {
+    VECTOR(uint64_t) keys = {0};
+    for (uint32_t i = 0; i < result->libraries.count; i++)
+        if (result->libraries.items[i].state == LIBRARY_NEEDED)
+            PUSH(keys, (uint64_t)result->libraries.items[i].step << 32 | i);
+    radix_sort(keys.items, keys.count, 32);
+    FOR_EACH (key, keys)
+        PUSH(result->needed, (uint32_t)*key);
 }

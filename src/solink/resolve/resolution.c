@@ -40,7 +40,7 @@ static void visit(Resolver *resolver, const InputStep *step) {
     if (step->kind == STEP_ARCHIVE)
         resolver_visit_archive(resolver, step->archive);
     else if (step->kind == STEP_LIBRARY)
-        resolver_visit_library(resolver, step->unit, step->flags);
+        resolver_visit_library(resolver, step);
 }
 
 // Visits the archives and libraries again, until a round adds nothing.
@@ -121,14 +121,16 @@ Resolution *resolve(Inputs *inputs, const Options *options) {
         if (before != result->objects.count + result->libraries.count)
             resolver_load_dependencies(&resolver);
     }
+    // Only now, since -u makes no library needed and no link fail.
+    FOR_EACH (name, options->symbols.undefined)
+        flag_name(&resolver, *name, SYMBOL_USED_STRONGLY);
     resolver_merge_versioned_uses(&resolver);
     resolver_measure_library_commons(&resolver);
     resolver_add_object(&resolver, internal_unit_new("the linker"), 0);
     diag_checkpoint();
 
-    result->is_dynamic = is_position_independent(options);
-    FOR_EACH (library, result->libraries)
-        result->is_dynamic |= library->state == LIBRARY_NEEDED;
+    list_needed_libraries(result);
+    result->is_dynamic = is_position_independent(options) || result->needed.count != 0;
     return result;
 }
 

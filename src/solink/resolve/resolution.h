@@ -64,6 +64,7 @@ typedef struct {
     LibraryState state;
     uint32_t needed_for; // under --as-needed, the name that made it needed
     bool copies_dependencies;
+    uint32_t step; // its place among the inputs; past them all for a dependency
 } LinkedLibrary;
 
 // Two definitions of one name, of which at least one is common, or both are strong.
@@ -87,6 +88,7 @@ typedef struct Resolution {
     // scripts, and the last those that the linker provides.
     VECTOR(LinkedObject) objects;
     VECTOR(LinkedLibrary) libraries;
+    IdList needed; // places in `libraries`, in the order of DT_NEEDED
     VECTOR(GroupWinner) group_winners;
     VECTOR(SymbolEntry) versioned_definitions;
     VECTOR(Clash) clashes;

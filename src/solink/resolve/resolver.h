@@ -76,14 +76,15 @@ void resolver_list_providers(Resolver *resolver);
 void resolver_visit_archive(Resolver *resolver, LazyArchive *archive);
 
 // libraries.c
-void resolver_visit_library(Resolver *resolver, Unit *unit, InputFlags flags);
+void resolver_visit_library(Resolver *resolver, const InputStep *step);
 void resolver_load_dependencies(Resolver *resolver);
+void list_needed_libraries(Resolution *result);
 
 // versioned_uses.c
 void resolver_note_versioned_use(Resolver *resolver, uint32_t name);
 // Matches the uses and definitions that are new since the last call.
 void resolver_bind_versioned_uses(Resolver *resolver);
 // Makes NAME@VERSION and NAME one symbol where they have come to mean the same definition.
-void resolver_merge_versioned_uses(Resolver *resolver);
+void resolver_merge_versioned_uses(const Resolver *resolver);
 // The name NAME@VERSION, if an object uses it and this definition of a library or an object could serve; or 0.
 uint32_t versioned_use_of(const Resolver *resolver, const Unit *unit, uint32_t index);

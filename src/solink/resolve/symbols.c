@@ -50,7 +50,8 @@ static bool outranks_common(const Unit *library, uint32_t index) {
 // To GNU ld, a definition that the version script hides, or gives another version, is not the library's symbol.
 static bool is_parted_by_script(Resolver *resolver, const Unit *library, uint32_t index) {
     const VersionScript *script = &resolver->options->symbols.version_script;
-    const char *version = script->patterns.count ? library_version_name(library, index) : NULL;
+    bool matters = resolver->options->kind != OUTPUT_SHARED || resolver->versioned_uses.names.count != 0;
+    const char *version = matters && script->patterns.count ? library_version_name(library, index) : NULL;
     if (!version)
         return false;
     if (!resolver->version_script)
@@ -228,8 +229,7 @@ void resolver_enter_library(Resolver *resolver, uint32_t library) {
             want(resolver, mention->name, symbol);
         if (mention->role != ROLE_DEFINES)
             continue;
-        if (!is_defined_here(symbol) || symbol->rank == RANK_COMMON || resolver->options->kind == OUTPUT_SHARED ||
-            !is_parted_by_script(resolver, unit, i))
+        if (!is_defined_here(symbol) || symbol->rank == RANK_COMMON || !is_parted_by_script(resolver, unit, i))
             symbol->flags |= SYMBOL_SHARED_WITH_LIBRARY;
         if (is_dependency) {
             symbol->flags |= SYMBOL_IN_DEPENDENCY;

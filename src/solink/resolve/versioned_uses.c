@@ -91,12 +91,23 @@ void resolver_bind_versioned_uses(Resolver *resolver) {
         bind_new_use(resolver, uses->names.items[uses->name_count++]);
 }
 
-void resolver_merge_versioned_uses(Resolver *resolver) {
+// A library's default version is its plain name too, so an object's definition of that overrides both.
+static bool means_plain_name(const Resolver *resolver, const Symbol *symbol, const Symbol *plain) {
+    if (symbol->rank != RANK_LIBRARY || !(plain->flags & SYMBOL_MENTIONED))
+        return false;
+    const Unit *library = defining_unit(resolver->result, symbol);
+    if (is_defined_here(plain))
+        return unit_mention(library, symbol->definition.index)->role == ROLE_DEFINES &&
+               (plain->flags & SYMBOL_SHARED_WITH_LIBRARY);
+    return plain->rank == RANK_LIBRARY && symbol->definition.unit == plain->definition.unit &&
+           symbol->definition.index == plain->definition.index;
+}
+
+void resolver_merge_versioned_uses(const Resolver *resolver) {
     FOR_EACH (name, resolver->versioned_uses.names) {
         uint32_t plain_name = plain_name_of(resolver, *name);
         Symbol *symbol = &resolver->result->symbols[*name], *plain = &resolver->result->symbols[plain_name];
-        if (symbol->rank == RANK_LIBRARY && plain->rank == RANK_LIBRARY && (plain->flags & SYMBOL_MENTIONED) &&
-            symbol->definition.unit == plain->definition.unit && symbol->definition.index == plain->definition.index) {
+        if (means_plain_name(resolver, symbol, plain)) {
             plain->flags |= symbol->flags;
             *symbol = (Symbol){.redirect = plain_name};
         }

@@ -23,11 +23,9 @@ DynamicStrings *plan_dynamic_strings(const Link *link) {
     DynamicStrings *strings = NEW(DynamicStrings);
     strings->start = link->dynamic_symbols->names_end;
     strings->sonames = NEW_ARRAY(uint32_t, link->resolution->libraries.count);
-    for (size_t i = 0; i < link->resolution->libraries.count; i++) {
-        const LinkedLibrary *library = &link->resolution->libraries.items[i];
-        if (library->state == LIBRARY_NEEDED)
-            strings->sonames[i] = add_entry(strings, DT_NEEDED, library->unit->library.soname);
-    }
+    FOR_EACH (library, link->resolution->needed)
+        strings->sonames[*library] =
+            add_entry(strings, DT_NEEDED, link->resolution->libraries.items[*library].unit->library.soname);
     add_entry(strings, DT_SONAME, options->soname);
     add_entry(strings, options->old_tags ? DT_RPATH : DT_RUNPATH, options->run_path);
     FOR_EACH (name, options->filters)

@@ -29,8 +29,10 @@ static bool is_dynamic(const Link *link, uint32_t id) {
         return true;
     if (!is_import(link->bindings->reach[id]))
         return false;
-    return (needs_of(link->needs, id) & NEEDS_MENTION) ||
-           (!link->options->layout.gc_sections && binding->entry.unit != OPTIONS_OBJECT);
+    if (needs_of(link->needs, id) & NEEDS_MENTION)
+        return true;
+    return binding->entry.unit == OPTIONS_OBJECT ? link->resolution->symbols[binding->name].rank == RANK_LIBRARY
+                                                 : !link->options->layout.gc_sections;
 }
 
 // The version goes in .gnu.version, not in the name.
