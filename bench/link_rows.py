@@ -1,5 +1,7 @@
 """The links that the benchmark times. Unless a row is named "fresh", it links onto an existing output."""
 
+import subprocess
+import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -43,6 +45,25 @@ def bare(name: str, context: Context) -> Race:
     """solink must find the C runtime itself; the others are told where it is."""
     ours = link_with(context.tools.solink, "-shared", f"@{context.workload(name).members_file}")
     return Race([ours, *shared(name, context).contenders[1:]])
+
+
+def loading(name: str, context: Context) -> Race:
+    """Times the loader on each linker's output."""
+    def link(linker: Tool, folder: Path) -> None:
+        output_of(linker.path, f"@{context.workload(name).link_file}", "-o", OUTPUT, cwd=folder)
+
+    command = ["env", f"LD_PRELOAD=./{OUTPUT}", "true"]
+    return Race([Contender(linker, command, set_up=partial(link, linker)) for linker in context.tools.linkers])
+
+
+def phases(context: Context, name: str) -> str:
+    """What --time-phases prints for the quickest of a few links on one thread."""
+    workload = context.workload(name)
+    command: list[Word] = [context.tools.solink.path, f"@{workload.link_file}", "--threads=1", "--time-phases"]
+    with tempfile.TemporaryDirectory(dir=context.work) as folder:
+        runs = [subprocess.run(command, cwd=folder, check=True, text=True, stderr=subprocess.PIPE).stderr
+                for _ in range(5)]
+    return min(runs, key=lambda table: float(table.split()[-2]))
 
 
 def install_as_ld(linker: Tool, folder: Path) -> None:
@@ -131,6 +152,7 @@ LINK_ROWS: Rows = {
     **{f"link/{name}/gcc": partial(through_gcc, name) for name in MAIN_WORKLOADS},
     "link/crypto/cmake": partial(through_cmake, "crypto"),
     **{f"link/{name}": partial(shared, name) for name in OTHER_WORKLOADS},
+    **{f"link/{name}/load": partial(loading, name) for name in ("crypto", "llvm")},
     "link/llvm/archives": from_archives,
     "link/llvm/version-script": version_script,
     "link/debug/zlib": lambda context: shared("debug", context, "--compress-debug-sections=zlib"),

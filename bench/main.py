@@ -8,7 +8,7 @@ from pathlib import Path
 from archive_rows import ARCHIVE_ROWS
 from chart import chart
 from library_rows import LIBRARY_ROWS
-from link_rows import LINK_ROWS
+from link_rows import LINK_ROWS, phases
 from measure import Context, measure
 from report import Results, conditions, tables
 from tools import Role, Tool, Tools
@@ -39,11 +39,12 @@ def parse_options() -> argparse.Namespace:
     return options
 
 
-def write_docs(results: Results, measured_on: str) -> None:
+def write_docs(results: Results, measured_on: str, phase_table: str) -> None:
     introduction = PAGE.read_text().partition(MARK)[0].rstrip()
     picture = PAGE.with_suffix(".svg")
     picture.write_text(chart(results))
-    parts = [introduction, MARK, f"![Wall times]({picture.name})", measured_on, tables(results)]
+    parts = [introduction, MARK, f"![Wall times]({picture.name})", measured_on, tables(results),
+             "## Phases of the llvm link, on one thread", f"```\n{phase_table}```"]
     PAGE.write_text("\n\n".join(parts) + "\n")
 
 
@@ -71,7 +72,7 @@ def main() -> None:
     if any(None in result.values() for result in results.values()):
         sys.exit("Some tools failed.")
     if options.docs:
-        write_docs(results, measured_on)
+        write_docs(results, measured_on, phases(context, "llvm"))
 
 
 if __name__ == "__main__":
