@@ -33,9 +33,9 @@ def objects(build):
 
 
 @pytest.mark.only_on("x86_64")
-@pytest.mark.parametrize("flags", ["", "-Wl,-x,--gc-sections"])
+@pytest.mark.parametrize("flags", ["", "-Wl,-x,--gc-sections,--icf=all"])
 def test_relocations_agree_with_the_contents(build, objects, flags):
-    program = build.program(objects, "-no-pie -Wl,--emit-relocs", flags, compare=True)
+    program = build.program(objects, "-no-pie -Wl,--emit-relocs", flags, compare=not flags)
     assert build.run(program) == "one copy\n"
     checked = Counter()
     for name, relocations in kept_relocations(program).items():

@@ -1,5 +1,7 @@
 """Link-time optimisation through the plugins of gcc and clang."""
 
+import re
+
 import pytest
 from support import OUTPUT_KINDS, assert_mentions
 
@@ -169,10 +171,29 @@ def test_fat_object(build, flags, is_optimised):
 def test_intermediate_code_without_its_plugin(lto, flto):
     lto.archive("lib.a", lto.compile("f.c", "int f(void) { return 0; }", flto))
     lto.main("int f(void);", "return f();")
-    assert_mentions(lto.link_error("-shared f.o", direct=True), "f.o", "-plugin", f"{lto.compiler} -flto")
+    message = lto.ld("-shared f.o", env={"PATH": "absent"}, status=1).stderr
+    assert_mentions(message, "f.o", "-plugin", f"{lto.compiler} -flto")
     message = lto.using("clang" if lto.compiler == "gcc" else "gcc").cc("main.o lib.a -flto", status=1).stderr
     assert_mentions(message, "lib.a(f.o)", f"{lto.compiler} -flto")
     assert "undefined" not in message
+
+
+@pytest.mark.beyond_gnu
+def test_llvm_plugin_is_found_or_named_last(build):
+    clang = build.using("clang")
+    clang.compile("f.c", "int f(void) { return 0; }", "-flto")
+    assert build.shared("f.o", direct=True).exports == {"f"}
+    plugin = re.search(r'"-plugin" "(.*?)"', clang.cc("-### -flto f.o").stderr)[1]
+    assert build.shared("f.o", f"-Wl,-plugin,{plugin}").exports == {"f"}
+
+
+@gcc_only
+@pytest.mark.beyond_gnu
+def test_intermediate_code_that_only_generated_code_needs(lto, flto):
+    lto.archive("lib.a", lto.compile("divide.c", "__int128 __divti3(__int128 a, __int128 b) { return a; }", flto))
+    lto.main("volatile __int128 a = 1000, b = 7;", 'printf("%d", (int)(a / b));', flto)
+    assert_mentions(lto.link_error("main.o lib.a"), "lib.a(divide.o)", "-u")
+    assert lto.run(lto.program("main.o lib.a -u __divti3")) == "1000"
 
 
 @pytest.mark.beyond_gnu

@@ -79,6 +79,8 @@ def test_symbols_keep_their_nature(build):
         int twice(void) { return 2; }""", "-fcommon")
     symbols = combine_as_gnu(build, "a.o b.o -u asked").symbols
     assert (symbols["common"].section, symbols["common"].value, symbols["common"].size) == ("COM", 64, 32)
+    if build.linker_folder:
+        assert_mentions(build.link_error("-r a.o --defsym alias=common", direct=True), "common", "-d")
     assert combine_as_gnu(build, "a.o b.o -d").symbols["common"].section != "COM"
 
 
@@ -239,4 +241,13 @@ def test_gcc_intermediate_code_passes_through_without_a_plugin(build):
     build.compile("a.c", "int a(void) { return 1; }", "-flto")
     build.main("int a(void);", 'printf("%d", a());', "-flto")
     combine(build, "main.o a.o")
+    assert run_with_both(build, "all.o") == "1"
+
+
+@pytest.mark.beyond_gnu
+def test_ordinary_code_is_not_lost_beside_intermediate_code(build):
+    build.main("int a(void);", 'printf("%d", a());')
+    build.compile("a.c", "int a(void) { return 1; }", "-flto")
+    assert_mentions(build.link_error("-r main.o a.o", direct=True), "a.o", "main.o", "gcc -r")
+    combine(build, "main.o", build.compile("a.c", "int a(void) { return 1; }", "-flto -ffat-lto-objects"))
     assert run_with_both(build, "all.o") == "1"

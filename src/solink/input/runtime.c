@@ -43,11 +43,11 @@ static Language language_needed(const Resolution *resolution) {
     return language;
 }
 
-// What `compiler -###` prints: the commands that it would run.
-static Error ask_compiler(const char *compiler, const Options *options, const char **answer) {
+// What `compiler -### flag` prints: the commands that it would run.
+static Error ask_compiler(const char *compiler, const char *flag, const Options *options, const char **answer) {
     const char *sysroot = options->inputs.sysroot;
     const char *arguments[] = {
-        compiler, "-###", "-shared", PLACEHOLDER, sysroot ? arena_format("--sysroot=%s", sysroot) : NULL, NULL};
+        compiler, "-###", flag, PLACEHOLDER, sysroot ? arena_format("--sysroot=%s", sysroot) : NULL, NULL};
     return command_output(arguments, (Bytes){0}, STDERR_FILENO, answer);
 }
 
@@ -67,7 +67,7 @@ static const Options *compiler_link_options(const Options *options, const Target
                                ? (language == NEEDS_CXX ? "c++" : "cc")
                                : arena_format("%s-%s", target->triplet, language == NEEDS_CXX ? "g++" : "gcc");
     const char *answer = "";
-    Error error = ask_compiler(compiler, options, &answer);
+    Error error = ask_compiler(compiler, "-shared", options, &answer);
     TextList words = link_command(answer);
     if (error || words.count == 0)
         diag_fatal("cannot ask %s where the C runtime is: %s\n  install a compiler, or pass -nostdlib to link without "
@@ -101,4 +101,14 @@ bool runtime_supply(Inputs *inputs, Options *options, const Resolution *resoluti
     inputs->steps = steps;
     options->eh_frame_header = true;
     return true;
+}
+
+const char *runtime_llvm_plugin(const Options *options) {
+    const char *answer = "";
+    ask_compiler("clang", "-flto", options, &answer);
+    TextList words = link_command(answer);
+    for (size_t i = 1; i < words.count; i++)
+        if (text_equal(words.items[i - 1], "-plugin"))
+            return words.items[i];
+    return NULL;
 }

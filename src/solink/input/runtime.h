@@ -7,3 +7,7 @@
 // If the link is a bare one and leaves symbols undefined, puts what the system compiler would add around the inputs,
 // and returns true: they must then be resolved again.
 bool runtime_supply(Inputs *inputs, Options *options, const Resolution *resolution);
+
+// The LTO plugin that `clang -flto` would name, or NULL. GCC's is of no use without its driver, whose environment it
+// needs.
+const char *runtime_llvm_plugin(const Options *options);

@@ -1,6 +1,7 @@
 #include "lto/claims.h"
 
 #include "input/internal_unit.h"
+#include "input/runtime.h"
 #include "lto/plugin.h"
 #include "text_map.h"
 
@@ -48,36 +49,45 @@ static Error take_symbols(Unit *unit, const Claim *claim, InternTable *names) {
     return NULL;
 }
 
-static bool has_machine_code(const Unit *unit) {
+bool lto_has_machine_code(const Unit *unit) {
     for (uint32_t i = unit->symbols.first_global; i < unit->symbols.count; i++)
         if (text_equal(unit_symbol_name(unit, i), GCC_SLIM_MARKER))
             return false;
     return !is_bitcode(unit->bytes);
 }
 
-static Error explain_refusal(const Unit *unit, const Inputs *inputs, const Options *options) {
-    const char *compiler = is_bitcode(unit->bytes) ? "clang" : "gcc";
+static Error explain_refusal(const Unit *unit, const Inputs *inputs) {
     if (inputs->is_lto_done)
         return "only the code that LTO generated needs this member, and by then it is too late to compile it\n"
                "  compile it without -flto, or name its symbol with -u";
-    return arena_format("it holds %s's intermediate code for LTO, %s\n  link through `%s -flto`, or compile it without "
-                        "-flto",
-                        compiler,
-                        options->inputs.plugin ? arena_format("which %s cannot read", options->inputs.plugin)
-                                               : "and no -plugin is given",
-                        compiler);
+    const char *compiler = is_bitcode(unit->bytes) ? "clang" : "gcc";
+    const char *cause = plugin_path() ? arena_format("which %s cannot read", plugin_path()) : "and no -plugin is given";
+    return arena_format("it holds %s's intermediate code for LTO, %s\n"
+                        "  link through `%s -flto`, or compile it without -flto",
+                        compiler, cause, compiler);
+}
+
+static const Claim *offer(Unit *unit, const Options *options) {
+    if (!plugin_path()) {
+        const char *path = options->inputs.plugin;
+        if (!path && is_bitcode(unit->bytes))
+            path = runtime_llvm_plugin(options);
+        if (!path)
+            return NULL;
+        plugin_load(path, options);
+    }
+    return plugin_offer(unit);
 }
 
 void lto_admit(Unit *unit, Inputs *inputs, const Options *options) {
-    if (unit->error)
-        return;
-    const Claim *claim = options->inputs.plugin && !inputs->is_lto_done ? plugin_offer(options, unit) : NULL;
-    bool passes_through = options->kind == OUTPUT_RELOCATABLE && !is_bitcode(unit->bytes);
     unit->has_ir = false;
+    const Claim *claim = unit->error || inputs->is_lto_done ? NULL : offer(unit, options);
     if (claim)
         unit->error = take_symbols(unit, claim, &inputs->names);
-    else if (!has_machine_code(unit) && !passes_through)
-        unit->error = explain_refusal(unit, inputs, options);
+    else if (options->kind == OUTPUT_RELOCATABLE && !is_bitcode(unit->bytes))
+        unit->passes_ir_on = true;
+    else if (!unit->error && !lto_has_machine_code(unit))
+        unit->error = explain_refusal(unit, inputs);
 }
 
 ObjectSymbols lto_peek(Unit *unit) {

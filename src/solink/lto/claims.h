@@ -11,5 +11,8 @@ void lto_admit(Unit *unit, Inputs *inputs, const Options *options);
 // What a unit with `has_ir` defines, read without the plugin, for one that may never join. A fault becomes its error.
 ObjectSymbols lto_peek(Unit *unit);
 
+// For a unit of intermediate code that the plugin has not taken: whether it is a fat object.
+bool lto_has_machine_code(const Unit *unit);
+
 // The one symbol in the ELF table of a GCC object that holds no machine code.
 #define GCC_SLIM_MARKER "__gnu_lto_slim"

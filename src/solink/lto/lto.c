@@ -6,15 +6,15 @@
 #include "report/symbol_errors.h"
 
 bool lto_is_pending(void) {
-    return plugin_is_loaded();
+    return plugin_path() != NULL;
 }
 
 // With -r, GCC writes intermediate code again unless it has seen an ordinary object. A later link would take only the
 // intermediate code from a file that held both.
-static void show_an_ordinary_object(const Resolution *resolution, const Options *options) {
+static void show_an_ordinary_object(const Resolution *resolution) {
     FOR_EACH (object, resolution->objects) {
         if (object->unit->kind == UNIT_OBJECT) {
-            plugin_offer(options, object->unit);
+            plugin_offer(object->unit);
             return;
         }
     }
@@ -120,7 +120,7 @@ Resolution *lto_compile(const Link *link, Inputs *inputs, Options *options) {
     if (has_duplicates(first))
         report_clashes(link);
     if (options->kind == OUTPUT_RELOCATABLE)
-        show_an_ordinary_object(first, options);
+        show_an_ordinary_object(first);
     Unit *stand_in = judge_claims(link, &inputs->names);
     diag_checkpoint();
 

@@ -19,7 +19,8 @@ typedef VECTOR(Service) Services;
 
 // The interface passes no context to its callbacks.
 static struct {
-    const Options *options; // NULL until it is loaded
+    const char *path;
+    const Options *options;
     ld_plugin_claim_file_handler claim;
     ld_plugin_all_symbols_read_handler compile;
     ld_plugin_cleanup_handler clean_up;
@@ -158,21 +159,23 @@ static Service *list_services(const Options *options) {
     return services.items;
 }
 
-static void load(const Options *options) {
-    const char *path = options->inputs.plugin;
+void plugin_load(const char *path, const Options *options) {
     void *library = dlopen(path, RTLD_LAZY);
     ld_plugin_onload start = library ? (ld_plugin_onload)dlsym(library, "onload") : NULL;
     if (!start)
         diag_fatal("cannot load the LTO plugin: %s", dlerror());
+    plugin.path = path;
     plugin.options = options;
     atexit(plugin_clean_up);
     if (start(list_services(options)) != LDPS_OK || !plugin.claim)
         diag_fatal("%s: the LTO plugin failed to start", path);
 }
 
-const Claim *plugin_offer(const Options *options, Unit *unit) {
-    if (!plugin_is_loaded())
-        load(options);
+const char *plugin_path(void) {
+    return plugin.path;
+}
+
+const Claim *plugin_offer(Unit *unit) {
     Claim *claim = NEW(Claim);
     claim->unit = unit;
     PluginFile file;
@@ -194,13 +197,9 @@ const Claims *plugin_claims(void) {
     return &plugin.claims;
 }
 
-bool plugin_is_loaded(void) {
-    return plugin.options != NULL;
-}
-
 const PluginOutput *plugin_compile(void) {
     if (plugin.compile && plugin.compile() != LDPS_OK)
-        diag_error("%s: the LTO plugin failed to compile", plugin.options->inputs.plugin);
+        diag_error("%s: the LTO plugin failed to compile", plugin.path);
     diag_checkpoint();
     return &plugin.output;
 }

@@ -16,13 +16,17 @@ typedef struct {
 
 typedef VECTOR(Claim *) Claims;
 
-// Shows a unit to the plugin that `options` name, and loads that at the first call. NULL if it does not take the unit.
-const Claim *plugin_offer(const Options *options, Unit *unit);
+// It exits if the plugin does not start.
+void plugin_load(const char *path, const Options *options);
+
+// NULL until it is loaded.
+const char *plugin_path(void);
+
+// NULL if the plugin does not take the unit.
+const Claim *plugin_offer(Unit *unit);
 
 // In the order in which they were made.
 const Claims *plugin_claims(void);
-
-bool plugin_is_loaded(void);
 
 typedef struct {
     InputSpecs objects;

@@ -300,6 +300,11 @@ static Error apply_symbol_action(Settings *settings, Action action, const Option
         return read_names(options, option->argument, &symbols->retained);
     case ACTION_UNRESOLVED:
         return set_unresolved(settings, option);
+    case ACTION_PLUGIN: // a later one takes the place of the driver's own, and of its options
+        if (options->inputs.plugin)
+            options->inputs.plugin_options.count = 0;
+        options->inputs.plugin = option->argument;
+        return NULL;
     case ACTION_GROUP_LOOKUP:
         options->dynamic.flags_1 |= DF_1_GROUP;
         settings->check_objects = settings->check_libraries = ON;

@@ -54,7 +54,7 @@ static const OptionRow rows[] = {
     {GNU, "-), --end-group", DO(END_GROUP), "End the group"},
     {OTHER, "--start-lib", SET(flags.is_lazy, true), "Treat the objects that follow as members of an archive"},
     {OTHER, "--end-lib", SET(flags.is_lazy, false), "End the effect of --start-lib"},
-    {GNU, "-plugin FILE", TEXT(options.inputs.plugin), "Use this compiler plugin for LTO"},
+    {GNU, "-plugin FILE", DO(PLUGIN), "Use this compiler plugin for LTO"},
     {GNU, "-plugin-opt OPTION", APPEND(options.inputs.plugin_options), "Pass an option to the plugin"},
     {OTHER, "-mllvm OPTION", APPEND(options.inputs.plugin_options), "Pass an option to LLVM's plugin"},
 

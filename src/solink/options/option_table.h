@@ -55,6 +55,7 @@ typedef enum {
     ACTION_LINK_PATH,
     ACTION_OUTPUT_KIND, // the value is the OutputKind
     ACTION_PACKAGE_METADATA,
+    ACTION_PLUGIN,
     ACTION_POP_STATE,
     ACTION_PRINT_MAP,
     ACTION_PRINT_SYSROOT,

@@ -14,20 +14,16 @@ typedef struct {
     uint32_t *first_of_name; // by name number: a place in `sections`, from 1
 } Combiner;
 
-static void drop(InputSection *section) {
-    atomic_store_explicit(&section->is_live, false, memory_order_relaxed);
-}
-
 // Without its code, the rest of a group must not stand for the whole in a later link.
 static void drop_remains(const ObjectSections *sections, Bytes members) {
     bool is_dead = false;
     for (size_t at = 0; at < members.size; at += 4) {
         const InputSection *member = section_at(sections, load32(members.data + at));
-        is_dead |= member && !is_live(member);
+        is_dead |= member && is_loaded(member) && !is_live(member);
     }
     for (size_t at = 0; is_dead && at < members.size; at += 4)
         if (section_at(sections, load32(members.data + at)))
-            drop(section_at(sections, load32(members.data + at)));
+            drop_section(section_at(sections, load32(members.data + at)));
 }
 
 // SHF_GROUP ends up on exactly the sections that a kept group lists.
@@ -51,8 +47,6 @@ static void keep_group(const Link *link, uint32_t object, uint32_t index, Combin
 static void keep_groups(const Link *link, uint32_t object, CombinedObject *result) {
     const LinkedObject *linked = &link->resolution->objects.items[object];
     const Unit *unit = linked->unit;
-    FOR_EACH (section, link->sections->of[object])
-        section->flags &= ~(uint32_t)SHF_GROUP;
     for (size_t i = 0; i < unit->groups.count; i++)
         if (linked->lost_to[i + 1] == 0 && unit->elf.sections[unit->groups.items[i].section].type == SHT_GROUP)
             keep_group(link, object, unit->groups.items[i].section, result);
@@ -65,9 +59,13 @@ static const char *plain_name(const char *name) {
     return starts_with(name, ".zdebug") ? arena_format(".%s", name + strlen(".z")) : name;
 }
 
-// A table that holds indexes of the object's symbols or sections, such as LLVM's call graph, would now be wrong.
-static bool holds_stale_indexes(const ElfSection *header) {
-    return (header->flags & (SHF_EXCLUDE | SHF_LINK_ORDER)) == SHF_EXCLUDE && header->link != 0;
+static void prepare(const ElfFile *elf, InputSection *section) {
+    if (section->kind == SECTION_MERGED)
+        section->kind = SECTION_PLAIN;
+    section->flags &= ~(uint32_t)SHF_GROUP;
+    // A table of indexes into the object's symbols, such as LLVM's call graph, would now be wrong.
+    if ((section->flags & (SHF_EXCLUDE | SHF_LINK_ORDER)) == SHF_EXCLUDE && elf->sections[section->index].link != 0)
+        drop_section(section);
 }
 
 static void intern_names(InternTable *names, Contribution *const *waiting, size_t count) {
@@ -89,21 +87,18 @@ static void describe_task(void *context, size_t object) {
     const ObjectSections *sections = &link->sections->of[object];
     CombinedObject *result = &combiner->result->of[object];
     result->contributions = NEW_ARRAY(Contribution, sections->count);
+    FOR_EACH (section, *sections)
+        prepare(elf, section);
     keep_groups(link, (uint32_t)object, result);
 
     Contribution *waiting[INTERN_BATCH];
     size_t waiting_count = 0;
     FOR_EACH (section, *sections) {
         Contribution *contribution = &result->contributions[section - sections->items];
-        if (section->kind == SECTION_MERGED)
-            section->kind = SECTION_PLAIN;
         if (!is_live(section) || (section->index == 0 && !link->options->symbols.define_commons))
             continue;
         if (section->index == 0) {
             *contribution = (Contribution){standard_outputs[section->output].name, .type = SHT_NOBITS};
-        } else if (holds_stale_indexes(&elf->sections[section->index])) {
-            drop(section);
-            continue;
         } else {
             const ElfSection *header = &elf->sections[section->index];
             *contribution = (Contribution){plain_name(elf_section_name(elf, section->index)), .type = header->type,

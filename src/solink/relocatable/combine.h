@@ -53,6 +53,10 @@ typedef struct Combined {
 
 Combined *combine_sections(const Link *link);
 
+static inline void drop_section(InputSection *section) {
+    atomic_store_explicit(&section->is_live, false, memory_order_relaxed);
+}
+
 // The section table holds the groups, which must precede their members; then the sections; then their relocations.
 static inline uint32_t index_of_group(const CombinedObject *object, size_t group) {
     return 1 + object->first_group + (uint32_t)group;

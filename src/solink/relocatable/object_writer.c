@@ -3,7 +3,6 @@
 
 #include "diag.h"
 #include "output/build_id.h"
-#include "output/unloaded.h"
 #include "output/writer.h"
 #include "parallel.h"
 #include "relocatable/rewrite.h"
@@ -32,24 +31,20 @@ static uint8_t *place_of(const Writer *writer, const InputSection *section) {
 }
 
 // Debug information and exception tables may speak of discarded code; nothing that runs may.
-static COLD void settle_lost_symbols(const Writer *writer, const InputSection *section, const char *name) {
-    const Link *link = writer->plan->link;
-    const uint32_t *ids = link->bindings->of[section->object].ids;
-    if (section->kind == SECTION_FRAMES || starts_with(name, standard_outputs[OUT_EXCEPT_TABLE].name))
+static COLD void report_lost_symbols(const ObjectPlan *plan, const InputSection *section, const char *name) {
+    const Link *link = plan->link;
+    if (!is_loaded(section) || section->kind == SECTION_FRAMES ||
+        starts_with(name, standard_outputs[OUT_EXCEPT_TABLE].name))
         return;
-    for (const ElfRela *relocation = section->relocations;
-         relocation != section->relocations + section->relocation_count; relocation++) {
-        if (relocation->symbol >= object_unit(link->resolution, section->object)->symbols.count)
-            return;
-        const RelocationType *type = relocation_type(link->target, relocation->type);
-        uint64_t dead = debug_tombstone(name);
-        if (relocation->symbol == 0 || writer->plan->symbols->indexes[ids[relocation->symbol]] != 0)
+    for (uint32_t i = 0; i < section->relocation_count; i++) {
+        const ElfRela *relocation = &section->relocations[i];
+        if (relocation->symbol == 0 ||
+            relocation->symbol >= object_unit(link->resolution, section->object)->symbols.count)
             continue;
-        if (is_loaded(section))
+        uint32_t id = link->bindings->of[section->object].ids[relocation->symbol];
+        if (plan->symbols->indexes[id] == 0)
             diag_error("%s: %s refers to a discarded section", section_location(link, section, relocation->offset),
-                       shown_symbol(link, ids[relocation->symbol]));
-        else if (type->use == USE_WORD && range_fits(relocation->offset, type->size, section->size))
-            memcpy(place_of(writer, section) + relocation->offset, &dead, type->size);
+                       shown_symbol(link, id));
     }
 }
 
@@ -68,7 +63,7 @@ static void write_section(const Writer *writer, const InputSection *section, con
     if (contribution->relocation_count != 0 &&
         rewrite_relocations(plan->link, section, plan->symbols->indexes,
                             (ElfRela *)contents_of(writer, output->relocations) + contribution->first_relocation))
-        settle_lost_symbols(writer, section, contribution->name);
+        report_lost_symbols(plan, section, contribution->name);
 }
 
 static void write_group(const Writer *writer, uint32_t object, size_t number) {

@@ -2,6 +2,7 @@
 
 #include "diag.h"
 #include "layout/addresses.h"
+#include "lto/claims.h"
 #include "relocatable/object_plan.h"
 #include "relocatable/significance.h"
 #include "report/reports.h"
@@ -18,6 +19,40 @@ static void check_roots(const Link *link) {
     if (!link->options->layout.gc_keep_exported)
         diag_fatal("-r with --gc-sections would drop everything\n  name a defined symbol with -e or -u, or pass "
                    "--gc-keep-exported");
+}
+
+static void drop_ir(const Link *link, size_t object) {
+    FOR_EACH (section, link->sections->of[object])
+        if (starts_with(section_name(link, section), ".gnu.lto_"))
+            drop_section(section);
+}
+
+// From a file with intermediate code, a later link takes nothing else. So that goes on only if every object has it.
+static void keep_ir_whole(const Link *link) {
+    const Unit *ordinary = NULL;
+    for (size_t object = 0; !ordinary && object < link->resolution->objects.count; object++)
+        if (!object_unit(link->resolution, object)->passes_ir_on && link->sections->of[object].loaded_size != 0)
+            ordinary = object_unit(link->resolution, object);
+    for (size_t object = 0; ordinary && object < link->resolution->objects.count; object++) {
+        const Unit *unit = object_unit(link->resolution, object);
+        if (unit->passes_ir_on && lto_has_machine_code(unit))
+            drop_ir(link, object);
+        else if (unit->passes_ir_on)
+            diag_fatal(
+                "%s holds only gcc's intermediate code for LTO, and a later link would then lose the code of %s\n"
+                "  link through `gcc -r`, or compile with -ffat-lto-objects",
+                unit_name(unit), unit_name(ordinary));
+    }
+}
+
+// A common symbol has no place until -d, or the final link, gives it one.
+static void check_assignments(const Link *link) {
+    FOR_EACH (symbol, link->linker_symbols->list) {
+        const Symbol *anchor = symbol->anchor_name ? find_symbol(link->resolution, symbol->anchor_name) : NULL;
+        if (anchor && anchor->rank == RANK_COMMON && !link->options->symbols.define_commons)
+            diag_fatal("%s: %s is a common symbol, which has no address with -r\n  pass -d", symbol->assignment->origin,
+                       symbol->anchor_name);
+    }
 }
 
 // Only a map needs the members of each section in a list.
@@ -44,6 +79,8 @@ void link_relocatable(const Link *link, LinkerSymbols *linker_symbols) {
     check_required_symbols(link);
     if (link->options->layout.gc_sections)
         check_roots(link);
+    check_assignments(link);
+    keep_ir_whole(link);
     ObjectPlan plan = {link, combine_sections(link)};
     evaluate_assignments(link, linker_symbols);
     phase_done("layout");

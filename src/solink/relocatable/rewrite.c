@@ -1,6 +1,7 @@
 #include "relocatable/rewrite.h"
 
 #include "layout/addresses.h"
+#include "output/unloaded.h"
 #include "parallel.h"
 #include "report/relocation_errors.h"
 #include "scan/frames.h"
@@ -28,6 +29,16 @@ static int64_t addend_from_output(const Link *link, const Binding *binding, int6
     return (int64_t)(address - (link->options->kind == OUTPUT_RELOCATABLE ? 0 : output_address(link, target->output)));
 }
 
+// Debug information gets the value that stands for discarded code.
+static ElfRela without_symbol(const Rewriter *rewriter, ElfRela relocation) {
+    const Link *link = rewriter->link;
+    Use use = relocation_type(link->target, relocation.type)->use;
+    if (is_loaded(rewriter->section) || (use != USE_WORD && use != USE_ABSOLUTE))
+        return (ElfRela){.offset = relocation.offset};
+    relocation.addend = (int64_t)debug_tombstone(section_name(link, rewriter->section));
+    return relocation;
+}
+
 static void rewrite_range(Rewriter *rewriter, uint32_t first, uint32_t count, uint64_t shift) {
     const Link *link = rewriter->link;
     const InputSection *section = rewriter->section;
@@ -45,7 +56,7 @@ static void rewrite_range(Rewriter *rewriter, uint32_t first, uint32_t count, ui
         if (index & INDEX_OF_SECTION) {
             relocation.addend = addend_from_output(link, &link->bindings->symbols[id], input->addend);
         } else if (UNLIKELY(index == 0) && input->symbol != 0) {
-            relocation = (ElfRela){.offset = relocation.offset};
+            relocation = without_symbol(rewriter, relocation);
             rewriter->has_lost_symbols = true;
         }
         *next++ = relocation;

@@ -10,8 +10,8 @@
 
 uint32_t kept_relocation_count(const InputSection *section);
 
-// A relocation against a symbol that the output lacks becomes one of type 0, which does nothing on any machine.
-// Returns whether there was any such.
+// Returns whether any names a symbol that the output lacks. In a loaded section that one gets the type 0, which does
+// nothing on any machine.
 bool rewrite_relocations(const Link *link, const InputSection *section, const uint32_t *indexes, ElfRela *output);
 
 // By id: whether a relocation of a live section names the symbol.
