@@ -23,13 +23,14 @@ RECIPES = [
            build="CHOST=$HOST ./configure && make",
            test='make test QEMU_RUN="$EMULATOR"',
            verdicts=r"\*\*\* zlib.*"),
-    # Debian's source has no test suite, so the interpreter runs that of LPeg, a C module.
+    # Debian's source has no test suite, so the interpreter runs that of LPeg, a C module. Parallel builds race.
     Recipe("lua", "lua5.4 lua-lpeg", flags="-O1", crosses=True,
            build="""
                printf '#define DEB_HOST_MULTIARCH "%s"\\n' $HOST >src/lua5.4-deb-multiarch.h
                mkdir tool && cp debian/configure.ac tool
                (cd tool && LIBTOOLIZE='libtoolize -i' autoreconf -i && ./configure --host=$HOST)
-               make linux LIBTOOL="$PWD/tool/libtool" CC="$CC" CXX="$CXX" MYCFLAGS="$CFLAGS" DEB_HOST_MULTIARCH=$HOST
+               export DEB_HOST_MULTIARCH=$HOST
+               make -j1 linux LIBTOOL="$PWD/tool/libtool" CC="$CC" CXX="$CXX" MYCFLAGS="$CFLAGS"
                $CC $CFLAGS -shared -fPIC -Isrc ../lua-lpeg/*.c -o ../lua-lpeg/lpeg.so
                $CXX -x c++ -c $CFLAGS src/lua.c -o lua-c++.o
                $CXX lua-c++.o src/.libs/liblua5.4-c++.so -Wl,-rpath,"$PWD/src/.libs" -o lua-c++""",
