@@ -49,3 +49,8 @@ option(SOLINK_BENCHMARK "Build the benchmark's measuring programs" OFF)
 if(SOLINK_BENCHMARK)
   add_subdirectory(bench)
 endif()
+
+option(SOLINK_FUZZERS "Build the fuzzers in place of the programs; needs clang" OFF)
+if(SOLINK_FUZZERS)
+  add_subdirectory(tests/fuzz)
+endif()

@@ -1,0 +1,21 @@
+# The fuzzers run the real programs, compiled into the sandbox of sandbox.h. scripts/fuzz builds and runs them.
+set(checks -fsanitize=address,undefined -fno-sanitize-recover=all)
+set(sandboxed ${checks} -fsanitize=fuzzer-no-link -DARENA_USES_MALLOC -w -include ${CMAKE_CURRENT_SOURCE_DIR}/sandboxed.h)
+foreach(part common solink_parts xar_parts)
+  target_compile_options(${part} PRIVATE ${sandboxed})
+endforeach()
+
+function(add_fuzzer name folder)
+  add_library(${name}_main OBJECT ${PROJECT_SOURCE_DIR}/src/${folder}/main.c)
+  target_compile_options(${name}_main PRIVATE ${sandboxed} -Dmain=program_main)
+  target_link_libraries(${name}_main PUBLIC ${ARGN})
+  add_executable(fuzz_${name} ${name}.c sandbox.c)
+  target_link_libraries(fuzz_${name} PRIVATE ${name}_main)
+  target_link_options(fuzz_${name} PRIVATE ${checks} -fsanitize=fuzzer)
+endfunction()
+
+add_fuzzer(archives ar xar_parts)
+add_fuzzer(text solink solink_parts xar_parts)
+add_fuzzer(links solink solink_parts)
+target_sources(fuzz_archives PRIVATE mutator.c)
+target_sources(fuzz_links PRIVATE mutator.c)

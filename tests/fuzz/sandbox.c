@@ -1,0 +1,112 @@
+#include "sandbox.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <sanitizer/common_interface_defs.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define MEMORY_LIMIT (512 * MIB)
+#define DISK_SIZE (16 * MIB)
+#define OUTPUT_LIMIT (5120 * MIB) // above the padding that solink allows
+
+enum { MOST_WORDS = 256 };
+
+extern uint8_t data_start[] __asm__("__start_program_data"), data_end[] __asm__("__stop_program_data");
+extern uint8_t zeros_start[] __asm__("__start_program_zeros"), zeros_end[] __asm__("__stop_program_zeros");
+
+static jmp_buf way_out;
+static void **blocks;
+static size_t block_count, block_capacity, allocated;
+
+static _Noreturn void report(const char *finding) {
+    __sanitizer_report_error_summary(finding);
+    __sanitizer_print_stack_trace();
+    abort();
+}
+
+void sandbox_exit(int status) {
+    (void)status;
+    longjmp(way_out, 1);
+}
+
+void *sandbox_calloc(size_t count, size_t size) {
+    allocated += count * size;
+    if (allocated > MEMORY_LIMIT)
+        report("huge allocation");
+    if (block_count == block_capacity) {
+        block_capacity = 2 * block_capacity + 1024;
+        void **larger = reallocarray(blocks, block_capacity, sizeof *blocks);
+        if (!larger)
+            report("out of memory");
+        blocks = larger;
+    }
+    return blocks[block_count++] = calloc(count, size);
+}
+
+int sandbox_openat(int folder, const char *path, int flags, ...) {
+    if (path[0] != '/' && !strstr(path, ".."))
+        return openat(folder, path, flags, 0600);
+    errno = ENOENT;
+    return -1;
+}
+
+int sandbox_fallocate(off_t size) {
+    if ((uint64_t)size > OUTPUT_LIMIT)
+        report("huge output");
+    errno = ENOSPC;
+    return (uint64_t)size > DISK_SIZE ? -1 : 0;
+}
+
+// The sanitizer's memcpy would object to the guard zones between the variables.
+static void copy_unchecked(volatile uint8_t *to, const uint8_t *from, size_t size) {
+    for (size_t i = 0; i < size; i++)
+        to[i] = from[i];
+}
+
+static void restore_variables(void) {
+    static uint8_t *first_data;
+    size_t data_size = (size_t)(data_end - data_start);
+    if (!first_data)
+        copy_unchecked(first_data = malloc(data_size), data_start, data_size);
+    copy_unchecked(data_start, first_data, data_size);
+    explicit_bzero(zeros_start, (size_t)(zeros_end - zeros_start));
+    optind = 0;
+}
+
+void sandbox_call(void (*job)(const char *), const char *argument) {
+    int first_free = dup(STDIN_FILENO);
+    close(first_free);
+    restore_variables();
+    if (setjmp(way_out) == 0)
+        job(argument);
+    closefrom(first_free);
+    while (block_count != 0)
+        free(blocks[--block_count]);
+    allocated = 0;
+}
+
+static void run_command(const char *command) {
+    char *words[MOST_WORDS + 1], *rest = strcpy(sandbox_calloc(strlen(command) + 1, 1), command);
+    int count = 0;
+    while (count < MOST_WORDS && (words[count] = strtok_r(rest, " ", &rest)))
+        count++;
+    words[count] = NULL;
+    program_main(count, words);
+}
+
+void sandbox_run(const char *command) {
+    sandbox_call(run_command, command);
+}
+
+void sandbox_put_file(const char *name, Bytes contents) {
+    unlink(name);
+    int descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL, 0600);
+    if (descriptor < 0 || write(descriptor, contents.data, contents.size) != (ssize_t)contents.size)
+        report("cannot write the input");
+    close(descriptor);
+}
