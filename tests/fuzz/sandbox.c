@@ -10,9 +10,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define MEMORY_LIMIT (512 * MIB)
-#define DISK_SIZE (16 * MIB)
-#define OUTPUT_LIMIT (5120 * MIB) // above the padding that solink allows
+// solink allows an output 1 GiB of padding. A request up to that is no finding, but to save time it fails.
+#define LARGEST_GRANTED (16 * MIB)
+#define LARGEST_REASONABLE (1100 * MIB)
+#define MEMORY_LIMIT (256 * MIB)
 
 enum { MOST_WORDS = 256 };
 
@@ -35,9 +36,11 @@ void sandbox_exit(int status) {
 }
 
 void *sandbox_calloc(size_t count, size_t size) {
-    allocated += count * size;
-    if (allocated > MEMORY_LIMIT)
+    if (count * size > LARGEST_REASONABLE || allocated > MEMORY_LIMIT)
         report("huge allocation");
+    if (count * size > LARGEST_GRANTED)
+        return NULL;
+    allocated += count * size;
     if (block_count == block_capacity) {
         block_capacity = 2 * block_capacity + 1024;
         void **larger = reallocarray(blocks, block_capacity, sizeof *blocks);
@@ -56,10 +59,10 @@ int sandbox_openat(int folder, const char *path, int flags, ...) {
 }
 
 int sandbox_fallocate(off_t size) {
-    if ((uint64_t)size > OUTPUT_LIMIT)
+    if ((uint64_t)size > LARGEST_REASONABLE)
         report("huge output");
     errno = ENOSPC;
-    return (uint64_t)size > DISK_SIZE ? -1 : 0;
+    return (uint64_t)size > LARGEST_GRANTED ? -1 : 0;
 }
 
 // The sanitizer's memcpy would object to the guard zones between the variables.

@@ -68,7 +68,8 @@ def archive_seeds(shop):
         "--target=powerpc64-linux-gnu -g")]
     small = shop.compile("gcc", "portable.c")
     archives = [shop.archive("llvm-ar rc", member) for member in members]
-    archives += [shop.archive(f"llvm-ar rc --format={name}", small, b"text", small) for name in ("gnu", "bsd", "darwin")]
+    archives += [shop.archive(f"llvm-ar rc --format={name}", small, b"text", small)
+                 for name in ("gnu", "bsd", "darwin")]
     archives += [shop.archive("env SYM64_THRESHOLD=1 llvm-ar rc", small, small),
                  shop.archive("ar rcT", small).replace(b"x.o/\n\n", b"./a/\n\n")]
     return [bytes([command]) + file for file in archives for command in (0, 1, 3, 5, 8, 9)] + [
@@ -112,7 +113,8 @@ def library_sets(shop):
 def link_seeds(file_sets):
     """In the form that links.c reads."""
     generator = random.Random(0)
-    return [bytes([kind, *(generator.randrange(96) for _ in range(7))]) + b"".join(b"\n<file>\n" + file for file in files)
+    return [bytes([kind, *(generator.randrange(100) for _ in range(7))]) +
+            b"".join(b"\n<file>\n" + file for file in files)
             for files in file_sets for kind in range(8)]
 
 

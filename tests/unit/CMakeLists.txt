@@ -10,3 +10,8 @@ foreach(source ${sources})
   set_target_properties(unit_${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_test(NAME ${name} COMMAND unit_${name})
 endforeach()
+
+# Only compiled, so that the warnings and the linter reach the fuzzers in an ordinary build.
+file(GLOB fuzzer_sources CONFIGURE_DEPENDS ../fuzz/*.c)
+add_library(fuzzer_parts OBJECT ${fuzzer_sources})
+target_link_libraries(fuzzer_parts PRIVATE solink_parts xar_parts)

@@ -1,6 +1,7 @@
 #include "layout/layout.h"
 
 #include "diag.h"
+#include "layout/blank_space.h"
 #include "layout/link_order.h"
 #include "layout/segments.h"
 #include "parallel.h"
@@ -204,4 +205,5 @@ void assign_layout(const Link *link, Layout *layout) {
     if (follow_link_order(link, layout))
         loaded_end = place_sections(link, layout);
     describe_image(link, layout, loaded_end);
+    check_blank_space(link, layout->file_size);
 }

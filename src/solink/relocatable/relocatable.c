@@ -2,6 +2,7 @@
 
 #include "diag.h"
 #include "layout/addresses.h"
+#include "layout/blank_space.h"
 #include "lto/claims.h"
 #include "relocatable/object_plan.h"
 #include "relocatable/significance.h"
@@ -88,6 +89,7 @@ void link_relocatable(const Link *link, LinkerSymbols *linker_symbols) {
     plan.significant_addresses = merge_significant_addresses(link, plan.symbols);
     phase_done("symbol table");
     plan_object_image(&plan);
+    check_blank_space(link, plan.file_size);
     phase_done("section table");
 
     Link mapped = *link;
