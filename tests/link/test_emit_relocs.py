@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 import pytest
-from support import OUTPUT_KINDS
+from support import OUTPUT_KINDS, assert_mentions
 
 SOURCE = """
     #include <cstdio>
@@ -57,5 +57,6 @@ def test_what_is_loaded_does_not_change(build, objects, kind):
     assert all(kept.contents(name) == plain.contents(name) for name in (".text", ".data", ".eh_frame", ".rodata"))
 
 
-def test_it_needs_the_symbol_table(build, objects):
-    build.cc(objects, "-s -Wl,-q", status=1)
+@pytest.mark.beyond_gnu
+def test_it_needs_the_symbol_table(build):
+    assert_mentions(build.link_error(build.main("", ""), "-s -Wl,-q"), "--emit-relocs", "-s")

@@ -7,6 +7,9 @@ from support import OUTPUT_KINDS, assert_mentions
 
 STYLES = {"gcc": ("gcc", "-flto"), "clang": ("clang", "-flto"), "clang-thin": ("clang", "-flto=thin")}
 
+# Nothing here depends on the machine, and each link runs a compiler.
+pytestmark = pytest.mark.only_on("x86_64")
+
 
 @pytest.fixture(params=STYLES)
 def style(request):
@@ -188,12 +191,12 @@ def test_llvm_plugin_is_found_or_named_last(build):
 
 
 @gcc_only
-@pytest.mark.beyond_gnu
 def test_intermediate_code_that_only_generated_code_needs(lto, flto):
     lto.archive("lib.a", lto.compile("divide.c", "__int128 __divti3(__int128 a, __int128 b) { return a; }", flto))
     lto.main("volatile __int128 a = 1000, b = 7;", 'printf("%d", (int)(a / b));', flto)
-    assert_mentions(lto.link_error("main.o lib.a"), "lib.a(divide.o)", "-u")
+    assert lto.run(lto.program("main.o lib.a")) == "142"
     assert lto.run(lto.program("main.o lib.a -u __divti3")) == "1000"
+    assert ("lib.a(divide.o)" if lto.linker_folder else "__divti3") in lto.link_error("main.o lib.a -nodefaultlibs -lc")
 
 
 @pytest.mark.beyond_gnu

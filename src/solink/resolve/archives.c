@@ -124,6 +124,11 @@ static bool has_something_to_offer(const Resolver *resolver, Unit *unit) {
     return false;
 }
 
+// After LTO, a later archive may still have machine code for the name. If none has, the second try reports the member.
+static bool is_too_late_for(const Resolver *resolver, const Unit *unit) {
+    return unit->has_ir && resolver->inputs->is_lto_done && !resolver->is_second_try && !lto_has_machine_code(unit);
+}
+
 static void try_entry(Resolver *resolver, LazyArchive *archive, ArchiveEntry entry) {
     bool *is_fetched = &resolver->archives[archive->number].is_fetched[entry.member];
     const Symbol *symbol = &resolver->result->symbols[entry.name];
@@ -136,6 +141,8 @@ static void try_entry(Resolver *resolver, LazyArchive *archive, ArchiveEntry ent
     if (!unit->is_interned)
         read_ahead(resolver, unit);
     resolver_make_room(resolver);
+    if (is_too_late_for(resolver, unit))
+        return;
     if (!is_certain && (unit == resolver->last_refused || !has_something_to_offer(resolver, unit))) {
         resolver->last_refused = unit;
         return;
