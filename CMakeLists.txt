@@ -15,6 +15,11 @@ add_compile_options(-fno-strict-aliasing -Wall -Wextra -Wshadow -Wformat=2 -Wstr
 
 find_package(Threads REQUIRED)
 
+set(SOLINK_SANITIZER "" CACHE STRING "Instrument the programs for testing: address (with UBSan) or thread")
+if(SOLINK_SANITIZER)
+  include(tests/sanitizers/sanitizers.cmake)
+endif()
+
 # Every shared library costs each run its load time, so all but libc are linked statically.
 file(GLOB_RECURSE common_sources CONFIGURE_DEPENDS src/common/*.c)
 add_library(common STATIC ${common_sources})

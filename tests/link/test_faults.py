@@ -221,7 +221,7 @@ def large_inputs(build):
 
 
 @pytest.mark.parametrize("options", ["", "--gc-sections --icf=all -z pack-relative-relocs --print-gc-sections -M",
-                                     "-z defs --error-limit=0"])
+                                     "-z defs --error-limit=0", "--emit-relocs --compress-debug-sections=zstd"])
 def test_threads_change_neither_bytes_nor_messages(build, large_inputs, options):
     outcomes = set()
     for threads in 1, 2, 7:
@@ -229,6 +229,13 @@ def test_threads_change_neither_bytes_nor_messages(build, large_inputs, options)
         result = build.ld(large_inputs, options, f"--threads={threads}", status=int("defs" in options))
         outcomes.add((output.read_bytes(), result.stdout, result.stderr))
     assert len(outcomes) == 1
+
+
+@pytest.mark.parametrize("kind", ["-static", "-r"])
+def test_threads_change_no_byte_of_a_link_from_archives(build, kind):
+    build.compile("x.cc", "#include <iostream>\nint main() { std::cout << 1.5; }", "-g -gz")
+    outputs = {build.program("x.o -l:libstdc++.a", kind, f"-Wl,--threads={count}").bytes for count in (1, 2, 7)}
+    assert len(outputs) == 1
 
 
 def test_link_goes_on_without_threads(build, ld, large_inputs):

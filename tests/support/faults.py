@@ -4,7 +4,7 @@ import collections
 import re
 
 OUTPUT_CALLS = "openat,fallocate,write,fchown,fchmod,flock,linkat,renameat,renameat2,utimensat"
-STRACE = "env ASAN_OPTIONS=detect_leaks=0:exitcode=99 strace -qq"
+STRACE = "strace -qq"
 ERRORS = [("ENOSPC", "no space left on device"), ("EDQUOT", "disk quota exceeded"), ("EIO", "input/output error")]
 SIGNALS = ["INT", "TERM", "PWR", "KILL"]
 

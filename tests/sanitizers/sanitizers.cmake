@@ -1,0 +1,15 @@
+# scripts/test-sanitized builds with this. With static runtimes, ASan and UBSan write to the same place.
+if(SOLINK_SANITIZER STREQUAL "address")
+  set(checks -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-static-libasan -static-libubsan)
+else()
+  set(checks -fsanitize=${SOLINK_SANITIZER})
+  add_link_options(-static-libtsan)
+endif()
+add_compile_options(${checks})
+add_link_options(${checks})
+add_compile_definitions(ARENA_USES_MALLOC)
+
+add_library(sanitizer_options STATIC ${CMAKE_CURRENT_LIST_DIR}/options.c)
+target_compile_definitions(sanitizer_options PRIVATE FINDINGS="${PROJECT_BINARY_DIR}/findings/report")
+link_libraries(-Wl,--whole-archive sanitizer_options -Wl,--no-whole-archive)
