@@ -59,5 +59,6 @@ set(CPACK_PACKAGE_CONTACT "The solink project" CACHE STRING "The maintainer of t
 set(CPACK_PACKAGE_DESCRIPTION "xar replaces ar and ranlib, and solink replaces ld. Try: solink --run make")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libdw1) # loaded for the source lines in errors
 set(CPACK_DEBIAN_PACKAGE_CONFLICTS xar) # an unrelated program of the same name
 include(CPack)

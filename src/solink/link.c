@@ -46,8 +46,10 @@ static void choose_inputs(Link *link, Unfinished *open, Options *options) {
     link->target = link->inputs->target;
     phase_done("load");
     use_resolution(link, open, options, resolve(open->inputs, options));
-    if (lto_is_pending())
+    if (lto_is_pending()) {
+        link->resolution_before_lto = link->resolution;
         use_resolution(link, open, options, lto_compile(link, open->inputs, options));
+    }
     print_traces(link);
     explain_inputs(link);
     report_clashes(link);

@@ -9,6 +9,7 @@ typedef struct Link {
     const struct Target *target;
     const struct Inputs *inputs;
     const struct Resolution *resolution;
+    const struct Resolution *resolution_before_lto; // for reports, which name the user's files; NULL without LTO
     const struct Sections *sections;
     const struct LinkerSymbols *linker_symbols;
     const struct Bindings *bindings;

@@ -29,11 +29,27 @@ def test_function_and_line_of_a_use(build, compiler):
     assert "used by user at uses.c:2 (lib x.a(uses.o))\n" in error_of(build, "-u user 'lib x.a'")
 
 
-def test_without_debug_information_or_addr2line(build):
+def test_without_debug_information_or_libdw(build):
     message = "solink: error: undefined symbol: helper\n  used by user in uses.o\n"
     assert error_of(build, build.compile("uses.c", USES)) == message
     build.compile("uses.c", USES, "-g")
-    assert build.ld("-shared -z defs uses.o", env={"PATH": "/nowhere"}, status=1).stderr == message
+    build.write("broken/libdw.so.1", b"")
+    assert build.ld("-shared -z defs uses.o", env={"LD_LIBRARY_PATH": "broken"}, status=1).stderr == message
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("flags", ["-g", "-gdwarf-4 -O2 -ffunction-sections", "-g -gz -gsplit-dwarf"])
+def test_line_in_a_header(build, compiler, flags):
+    build.write("uses.h", USES)
+    build.using(compiler).compile("x.c", '#include "uses.h"\nint own(void) { return helper(2); }', flags)
+    assert hint_of(error_of(build, "x.o").replace("used by ", "")) == ["user at uses.h:2 (x.o)", "own at x.c:2 (x.o)"]
+
+
+@on_one_machine
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_line_of_a_variable(build, compiler):
+    build.using(compiler).compile("x.cc", "int helper(int);\nnamespace n { int (*hook)(int) = helper; }", "-g")
+    assert "used by n::hook at x.cc:2 (x.o)\n" in error_of(build, "x.o")
 
 
 def test_uses_are_grouped(build):

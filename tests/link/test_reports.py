@@ -48,6 +48,13 @@ def test_map_lists_discarded_sections(build):
     assert ".text.spare" in discarded and ".text.second" not in discarded
 
 
+@in_our_words
+def test_map_keeps_the_symbols_of_folded_sections(build):
+    objects = [build.compile(f"{name}.c", f"int {name}(void) {{ return 7; }}", "-ffunction-sections") for name in "ab"]
+    text = build.ld("-shared -Bsymbolic --icf=all -M", objects).stdout
+    assert re.search(r"a\.o\n +(0x\w+) +a\n +\1 +b\n", text)
+
+
 def test_map_demangles_unless_asked(build):
     build.compile("x.cc", "namespace n { void f(int) {} }")
     assert " n::f(int)\n" in build.ld("-shared x.o -M").stdout
@@ -126,3 +133,17 @@ def test_warn_common_and_fatal_warnings(build):
 def test_noinhibit_exec_gets_past_a_duplicate(build):
     assert "user" in build.ld("-shared user.o user.o --noinhibit-exec -o lib.so").stderr
     assert "T user" in build.tool("nm", "lib.so")
+
+
+@in_our_words
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_reports_name_the_files_that_went_into_lto(build, compiler):
+    build = build.using(compiler)
+    build.compile("user.c", "int first(void); int user(void) { return first(); }", "-flto")
+    build.archive("libthin.a", build.compile("first.c", "int first(void) { return 1; }", "-flto"), key="rcsT")
+    result = build.cc("-flto -shared user.o libthin.a -Wl,-t,-t,-y,first,-M,--why=first.o,--dependency-file=lib.d")
+    assert "user.o: reference to first\n" in result.stderr and "\n(libthin.a)first.o\n" in result.stdout
+    assert "\nlibthin.a(first.o)            user.o (first)\n" in result.stdout
+    assert "\n  user.o uses first, which brings in libthin.a(first.o)\n" in result.stdout
+    prerequisites = re.findall(r"^(.*):$", (build / "lib.d").read_text(), re.M)
+    assert "first.o" in prerequisites and all((build / path).exists() for path in prerequisites)

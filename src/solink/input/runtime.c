@@ -1,10 +1,12 @@
 #include "input/runtime.h"
 
-#include "command.h"
 #include "diag.h"
 #include "resolve/linker_symbols.h"
 #include "response_file.h"
 
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 // Stands for the user's inputs on the compiler's link line.
@@ -48,7 +50,29 @@ static Error ask_compiler(const char *compiler, const char *flag, const Options 
     const char *sysroot = options->inputs.sysroot;
     const char *arguments[] = {
         compiler, "-###", flag, PLACEHOLDER, sysroot ? arena_format("--sysroot=%s", sysroot) : NULL, NULL};
-    return command_output(arguments, (Bytes){0}, STDERR_FILENO, answer);
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return arena_format("%m");
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
+    pid_t child;
+    int failure = posix_spawnp(&child, compiler, &actions, NULL, (char *const *)arguments, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+
+    VECTOR(char) text = {0};
+    char block[4 * KIB];
+    for (ssize_t size; (size = read(ends[0], block, sizeof block)) > 0;)
+        for (ssize_t i = 0; i < size; i++)
+            PUSH(text, block[i]);
+    PUSH(text, '\0');
+    close(ends[0]);
+    if (failure)
+        return strerror(failure);
+    waitpid(child, NULL, 0);
+    *answer = text.items;
+    return NULL;
 }
 
 // Commands are the lines that start with a space.

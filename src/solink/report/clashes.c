@@ -35,7 +35,7 @@ static void report_duplicate(const Link *link, const Duplicate *duplicate, bool 
         SymbolEntry entry = duplicate->definitions.items[i];
         const LinkedObject *object = &resolution->objects.items[entry.unit];
         const char *place =
-            is_detailed ? source_of(link, definition_site(object->unit, entry.index)) : unit_name(object->unit);
+            is_detailed ? source_of(definition_site(object->unit, entry.index)) : unit_name(object->unit);
         PUSH(places, object->fetched_for == 0
                          ? place
                          : arena_format("%s, which was brought in for %s", place,

@@ -29,6 +29,12 @@ static void add(Prerequisites *list, const char *path) {
         PUSH(list->paths, escape(path));
 }
 
+static void add_thin_members(Prerequisites *list, const Resolution *resolution) {
+    FOR_EACH (object, resolution->objects)
+        if (object->unit->thin_path)
+            add(list, object->unit->thin_path);
+}
+
 // Response files are left out: Ninja deletes them after the link, which would then never be up to date.
 static TextList list_prerequisites(const Link *link) {
     Prerequisites list = {0};
@@ -38,9 +44,9 @@ static TextList list_prerequisites(const Link *link) {
         add(&list, *path);
     if (link->options->report.checked_interface)
         add(&list, link->options->report.checked_interface);
-    FOR_EACH (object, link->resolution->objects)
-        if (object->unit->thin_path)
-            add(&list, object->unit->thin_path);
+    if (link->resolution_before_lto)
+        add_thin_members(&list, link->resolution_before_lto);
+    add_thin_members(&list, link->resolution);
     return list.paths;
 }
 

@@ -13,8 +13,7 @@ enum { SECTION_COLUMN = 16, REASON_COLUMN = 30, OBJECTS_PER_TASK = 32, MEMBERS_P
 
 typedef struct {
     const char *name;
-    uint64_t *symbols; // sorted: the section's place in the object, and then the id of a global that it defines
-    size_t symbol_count;
+    VECTOR(uint64_t) symbols; // sorted: the section's place in the object, and then the id of a global that it defines
 } MappedObject;
 
 typedef struct {
@@ -64,16 +63,24 @@ static void print_reason(const Link *link, FILE *out, const char *what, Request 
     fprintf(out, "(%s)\n", name ? shown_name(link, name_text(link->resolution, name)) : "--whole-archive");
 }
 
-static void print_reasons(const Link *link, FILE *out) {
-    const Resolution *resolution = link->resolution;
-    Requests requests = find_requests(resolution);
-    fputs("Archive member included to satisfy reference by file (symbol)\n\n", out);
-    for (uint32_t i = 0; i < resolution->objects.count; i++) {
-        const LinkedObject *object = &resolution->objects.items[i];
-        if (object->fetched_for != 0 || object->unit->member.size != 0)
-            print_reason(link, out, unit_name(object->unit), first_request(&requests, object->fetched_for, i),
+static void print_fetched(const Link *link, FILE *out, const Requests *requests, UnitKind kind) {
+    for (uint32_t i = 0; i < requests->resolution->objects.count; i++) {
+        const LinkedObject *object = &requests->resolution->objects.items[i];
+        if (object->unit->kind == kind && (object->fetched_for != 0 || object->unit->member.size != 0))
+            print_reason(link, out, unit_name(object->unit), first_request(requests, object->fetched_for, i),
                          object->fetched_for);
     }
+}
+
+static void print_reasons(const Link *link, FILE *out) {
+    const Resolution *resolution = link->resolution;
+    fputs("Archive member included to satisfy reference by file (symbol)\n\n", out);
+    if (link->resolution_before_lto) {
+        Requests earlier = find_requests(link->resolution_before_lto);
+        print_fetched(link, out, &earlier, UNIT_IR);
+    }
+    Requests requests = find_requests(resolution);
+    print_fetched(link, out, &requests, UNIT_OBJECT);
     fputs("\nAs-needed library included to satisfy reference by file (symbol)\n\n", out);
     FOR_EACH (library, resolution->libraries)
         if (library->needed_for != 0)
@@ -97,19 +104,21 @@ static uint64_t place_in(const ObjectSections *sections, const InputSection *sec
     return place < sections->count ? place + 1 : 0;
 }
 
-static void index_object_task(void *context, size_t object) {
-    const Map *map = context;
-    const Link *link = map->link;
-    const ObjectBindings *own = &link->bindings->of[object];
-    MappedObject *mapped = &map->objects[object];
-    mapped->name = unit_name(object_unit(link->resolution, object));
-    mapped->symbols = NEW_ARRAY(uint64_t, own->end - own->first_global);
-    for (uint32_t id = own->first_global; id < own->end; id++) {
-        uint64_t place = place_in(&link->sections->of[object], link->bindings->symbols[id].section);
-        if (place != 0)
-            mapped->symbols[mapped->symbol_count++] = place << 32 | id;
+// A symbol whose section was folded stands with the one that took its place, which may be in another object.
+static MappedObject *index_objects(const Link *link) {
+    MappedObject *objects = NEW_ARRAY(MappedObject, link->resolution->objects.count);
+    for (size_t object = 0; object < link->resolution->objects.count; object++) {
+        objects[object].name = unit_name(object_unit(link->resolution, object));
+        for (uint32_t id = link->bindings->of[object].first_global; id < link->bindings->of[object].end; id++) {
+            const InputSection *section = link->bindings->symbols[id].section;
+            uint64_t place = section ? place_in(&link->sections->of[section->object], section) : 0;
+            if (place != 0)
+                PUSH(objects[section->object].symbols, place << 32 | id);
+        }
     }
-    radix_sort(mapped->symbols, mapped->symbol_count, 32);
+    for (size_t object = 0; object < link->resolution->objects.count; object++)
+        radix_sort(objects[object].symbols.items, objects[object].symbols.count, 32);
+    return objects;
 }
 
 static int compare_addresses(const void *left, const void *right, void *link) {
@@ -127,9 +136,9 @@ static void print_member(const Map *map, FILE *out, const InputSection *section,
     print_section(out, " ", place ? section_name(link, section) : link->layout->outputs[section->output].name,
                   section->address, section->size, place ? object->name : "linker");
     scratch->count = 0;
-    for (size_t i = lower_bound(object->symbols, object->symbol_count, place << 32);
-         i < object->symbol_count && object->symbols[i] >> 32 == place; i++)
-        PUSH(*scratch, (uint32_t)object->symbols[i]);
+    for (size_t i = lower_bound(object->symbols.items, object->symbols.count, place << 32);
+         i < object->symbols.count && object->symbols.items[i] >> 32 == place; i++)
+        PUSH(*scratch, (uint32_t)object->symbols.items[i]);
     if (scratch->count > 1)
         qsort_r(scratch->items, scratch->count, sizeof(uint32_t), compare_addresses, (void *)link);
     FOR_EACH (id, *scratch)
@@ -174,8 +183,7 @@ static FILE *plan_output(Map *map, Document *document, FILE *out, uint32_t numbe
 
 void write_map(const Link *link, Document *document) {
     size_t object_count = link->resolution->objects.count;
-    Map map = {link, NEW_ARRAY(MappedObject, object_count)};
-    parallel_for(object_count, index_object_task, &map);
+    Map map = {link, index_objects(link)};
 
     FILE *out = document_add_part(document);
     print_reasons(link, out);

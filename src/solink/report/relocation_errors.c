@@ -1,6 +1,6 @@
 #include "report/relocation_errors.h"
 
-#include "diag.h"
+#include "report/fault.h"
 #include "resolve/bindings.h"
 
 #include <inttypes.h>
@@ -68,8 +68,8 @@ void report_corrupt_relocation(const Link *link, const InputSection *section, co
 
 void report_out_of_range(const Link *link, const InputSection *section, const ElfRela *relocation, int64_t value,
                          int64_t lowest, int64_t highest) {
-    diag_error("%s is out of range: %" PRId64 " is not in [%" PRId64 ", %" PRId64 "]",
-               describe(link, section, relocation), value, lowest, highest);
+    report_fault(link, arena_format("%s is out of range: %" PRId64 " is not in [%" PRId64 ", %" PRId64 "]",
+                                    describe(link, section, relocation), value, lowest, highest));
 }
 
 void report_misaligned(const Link *link, const InputSection *section, const ElfRela *relocation, uint64_t value,

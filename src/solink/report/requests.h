@@ -17,6 +17,13 @@ typedef struct {
     SymbolEntry *by_object, *by_library; // by name: the first use that is not weak; the unit counts from 1
 } Requests;
 
+// The link as it was resolved from the user's files, before LTO put one nameless object in the place of many.
+static inline Link link_before_lto(const Link *link) {
+    Link earlier = *link;
+    earlier.resolution = link->resolution_before_lto ? link->resolution_before_lto : link->resolution;
+    return earlier;
+}
+
 Requests find_requests(const Resolution *resolution);
 
 // The first object before `limit` that uses the name, not weakly; or else the first such library.

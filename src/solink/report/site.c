@@ -1,6 +1,6 @@
 #include "report/site.h"
 
-#include "command.h"
+#include "report/source_lines.h"
 #include "resolve/bindings.h"
 
 #include <limits.h>
@@ -38,39 +38,24 @@ uint32_t enclosing_symbol(Site site) {
     return 0;
 }
 
-static bool has_line_table(const ElfFile *elf) {
-    for (uint32_t i = 1; i < elf->section_count; i++)
-        if (ends_with(elf_section_name(elf, i), "debug_line"))
-            return true;
-    return false;
-}
-
 static const char *relative_to_here(const char *path) {
     char folder[PATH_MAX];
     size_t size = getcwd(folder, sizeof folder) ? strlen(folder) : 0;
-    return size > 1 && strncmp(path, folder, size) == 0 && path[size] == '/' ? path + size + 1 : path;
+    if (size > 1 && strncmp(path, folder, size) == 0 && path[size] == '/')
+        path += size + 1;
+    return starts_with(path, "./") ? path + 2 : path;
 }
 
-// NULL if it is not known. The object goes in as standard input, since it may be a member of an archive.
-static const char *source_line(const Link *link, Site site) {
-    if (site.section == 0 || !has_line_table(&site.unit->elf))
-        return NULL;
-    const char *arguments[] = {
-        link->target == target_native() ? "addr2line" : arena_format("%s-addr2line", link->target->triplet),
-        "--exe=/dev/stdin", arena_format("--section=%s", elf_section_name(&site.unit->elf, site.section)),
-        arena_format("%#llx", (unsigned long long)site.offset), NULL};
-    const char *answer;
-    if (command_output(arguments, site.unit->bytes, STDOUT_FILENO, &answer))
-        return NULL;
-    // "PATH:LINE", perhaps with a remark after it; a question mark or 0 stands for what it does not know.
-    const char *colon = strrchr(answer, ':');
-    if (!colon || colon[1] < '1' || colon[1] > '9' || starts_with(answer, "??"))
-        return NULL;
-    return relative_to_here(arena_text((Str){answer, (size_t)(colon + 1 - answer) + strspn(colon + 1, "0123456789")}));
+// NULL if it is not known.
+static const char *source_line(Site site) {
+    uint32_t symbol = enclosing_symbol(site);
+    const char *line =
+        site.section ? find_source_line(site, symbol ? unit_symbol_name(site.unit, symbol) : NULL) : NULL;
+    return line ? relative_to_here(line) : NULL;
 }
 
-const char *source_of(const Link *link, Site site) {
-    const char *line = source_line(link, site);
+const char *source_of(Site site) {
+    const char *line = source_line(site);
     return line ? arena_format("%s (%s)", line, unit_name(site.unit)) : unit_name(site.unit);
 }
 
@@ -80,7 +65,7 @@ const char *describe_site(const Link *link, Site site, bool with_line) {
     uint32_t symbol = enclosing_symbol(site);
     const char *holder = symbol ? shown_name(link, str_of(unit_symbol_name(site.unit, symbol)))
                                 : elf_section_name(&site.unit->elf, site.section);
-    const char *line = with_line ? source_line(link, site) : NULL;
+    const char *line = with_line ? source_line(site) : NULL;
     return line ? arena_format("%s at %s (%s)", holder, line, unit_name(site.unit))
                 : arena_format("%s in %s", holder, unit_name(site.unit));
 }

@@ -17,9 +17,9 @@ Site first_use_site(const Unit *unit, uint32_t symbol);
 // The index of the function or variable that covers the site, or 0.
 uint32_t enclosing_symbol(Site site);
 
-// "uses.c:2 (uses.o)", or without debug information only the unit's name. It starts addr2line, so it is for the few
+// "uses.c:2 (uses.o)", or without debug information only the unit's name. It is slow, so it is for the few
 // messages that are shown in full.
-const char *source_of(const Link *link, Site site);
+const char *source_of(Site site);
 
 // The same, after the enclosing symbol or else the section: "area at uses.c:2 (uses.o)", "area in uses.o".
 const char *describe_site(const Link *link, Site site, bool with_line);

@@ -1,16 +1,24 @@
 #include "report/trace.h"
 
 #include "diag.h"
-#include "resolve/resolution.h"
+#include "report/requests.h"
 
 #include <stdio.h>
+
+static void trace_member(const Link *link, const Unit *unit) {
+    if (link->options->report.trace > 1 && unit->member.size != 0)
+        printf("(%s)%.*s\n", unit->path, STR_ARGS(unit->member));
+}
 
 static void trace_files(const Link *link) {
     FOR_EACH (path, link->inputs->paths)
         puts(*path);
+    Link earlier = link_before_lto(link);
+    FOR_EACH (object, earlier.resolution->objects)
+        if (object->unit->kind == UNIT_IR)
+            trace_member(link, object->unit);
     FOR_EACH (object, link->resolution->objects)
-        if (link->options->report.trace > 1 && object->unit->member.size != 0)
-            printf("(%s)%.*s\n", object->unit->path, STR_ARGS(object->unit->member));
+        trace_member(link, object->unit);
 }
 
 static void trace_unit(const Unit *unit, const bool *is_traced) {
@@ -35,8 +43,9 @@ static void trace_symbols(const Link *link) {
 }
 
 void print_traces(const Link *link) {
+    Link earlier = link_before_lto(link);
     if (link->options->report.trace != 0)
         trace_files(link);
     if (link->options->report.traced_symbols.count != 0)
-        trace_symbols(link);
+        trace_symbols(&earlier);
 }

@@ -17,7 +17,6 @@ typedef struct {
     Range last_function; // around the last of them
     bool has_more_users;
     uint32_t object_count, last_object; // the latter from 1
-    const char *text;
 } Undefined;
 
 typedef struct {
@@ -83,10 +82,7 @@ static void find_users(const Report *work) {
     }
 }
 
-static void describe_task(void *context, size_t index) {
-    const Report *work = context;
-    const Link *link = work->link;
-    Undefined *undefined = &work->list.items[index];
+static const char *describe(const Link *link, const Undefined *undefined) {
     const Symbol *symbol = &link->resolution->symbols[link->bindings->symbols[undefined->id].name];
     TextList lines = {0};
     PUSH(lines, arena_format("undefined symbol: %s%s", shown_symbol(link, undefined->id),
@@ -97,7 +93,7 @@ static void describe_task(void *context, size_t index) {
         PUSH(lines, undefined->object_count == 1
                         ? "and by more in that file"
                         : arena_format("and by more, in %u files in all", undefined->object_count));
-    undefined->text = arena_join(lines.items, lines.count, "\n  ");
+    return arena_join(lines.items, lines.count, "\n  ");
 }
 
 void report_undefined_in_objects(const Link *link) {
@@ -110,10 +106,9 @@ void report_undefined_in_objects(const Link *link) {
         PUSH(hints, (Hint){link->bindings->symbols[work.list.items[i].id].name});
     find_hints(link, &hints);
     find_users(&work);
-    parallel_for(work.list.count, describe_task, &work);
     for (size_t i = 0; i < work.list.count; i++)
         report(link, work.list.items[i].level,
-               arena_format("%s%s", work.list.items[i].text, i < hints.count ? hints.items[i].text : ""));
+               arena_format("%s%s", describe(link, &work.list.items[i]), i < hints.count ? hints.items[i].text : ""));
 }
 
 // What libraries lack, each name once, with the first library that does.

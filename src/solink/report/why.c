@@ -178,17 +178,22 @@ static bool explain_libraries(const Explainer *explainer, const char *text) {
     return found != NULL;
 }
 
+static bool explain(const Explainer *explainer, const char *text) {
+    if (explain_objects(explainer, text) || explain_libraries(explainer, text))
+        return true;
+    IdList names = names_meant_by(explainer->link, text);
+    FOR_EACH (name, names)
+        explain_symbol(explainer, *name);
+    return names.count != 0;
+}
+
 void explain_inputs(const Link *link) {
     if (link->options->report.explained.count == 0)
         return;
-    Explainer explainer = {link, find_requests(link->resolution)};
-    FOR_EACH (text, link->options->report.explained) {
-        if (explain_objects(&explainer, *text) || explain_libraries(&explainer, *text))
-            continue;
-        IdList names = names_meant_by(link, *text);
-        FOR_EACH (name, names)
-            explain_symbol(&explainer, *name);
-        if (names.count == 0)
+    Link earlier = link_before_lto(link);
+    Explainer explainer = {&earlier, find_requests(earlier.resolution)};
+    FOR_EACH (text, link->options->report.explained)
+        if (!explain(&explainer, *text) &&
+            !(link->resolution_before_lto && explain(&(Explainer){link, find_requests(link->resolution)}, *text)))
             printf("why %s:\n  no global symbol, member or library of that name is in the link\n", *text);
-    }
 }

@@ -149,8 +149,7 @@ static const char *explain(const Link *link, const Sought *sought, Match match) 
         return explain_library(link, sought, match);
     const char *name =
         shown_name(link, str_of(match.source->symbols.names.data + match.source->symbols.items[match.symbol].name));
-    const char *where =
-        unit->kind == UNIT_OBJECT ? source_of(link, definition_site(unit, match.symbol)) : unit_name(unit);
+    const char *where = unit->kind == UNIT_OBJECT ? source_of(definition_site(unit, match.symbol)) : unit_name(unit);
     switch (match.clue) {
     case CLUE_SPELLING:
         return arena_format("\n  did you mean %s? %s defines that", name, where);
