@@ -118,7 +118,8 @@ def test_definition_that_was_meant(build, user, definer, definition, hint):
 
 def test_method_that_lacks_const(build):
     build.compile("uses.cc", "struct Shape { int area() const; }; int f(Shape s) { return s.area(); }")
-    build.archive("libx.a", build.compile("x.cc", "struct Shape { int area(); };\nint Shape::area() { return 1; }", "-g"))
+    build.compile("x.cc", "struct Shape { int area(); };\nint Shape::area() { return 1; }", "-g")
+    build.archive("libx.a", "x.o")
     assert hint_of(error_of(build, "uses.o libx.a")) == ["x.cc:2 (libx.a(x.o)) defines Shape::area()", AGREE]
 
 

@@ -202,7 +202,8 @@ def test_files_without_section_tables(build):
 @native_only
 def test_nothing_is_executed(build):
     build.library("x", LIBRARY)
-    build.command("strace -f -o calls -e trace=execve,execveat", build.linker_folder / "ld", "--inspect", program(build))
+    program(build)
+    build.command("strace -f -o calls -e trace=execve,execveat", build.linker_folder / "ld", "--inspect main")
     assert (build / "calls").read_text().count("execve") == 1
 
 

@@ -28,7 +28,8 @@ def test_map_says_why_members_joined(build):
 
 def test_map_says_why_a_library_is_needed(build):
     build.library("y", "int first(void) { return 1; }")
-    assert "\nliby.so                       user.o (first)\n" in build.ld("-shared user.o --as-needed liby.so -M").stdout
+    text = build.ld("-shared user.o --as-needed liby.so -M").stdout
+    assert "\nliby.so                       user.o (first)\n" in text
 
 
 def test_map_agrees_with_the_output(build):

@@ -28,7 +28,8 @@ def why(build, name, inputs="user.o libx.a", **options):
 
 def test_symbol(build):
     assert why(build, "spare") == f"why spare:\n{TO_SECOND}  libx.a(second.o) defines spare\n"
-    assert why(build, "deep") == f"why deep:\n{TO_SECOND}  second in libx.a(second.o) uses deep, which no input defines\n"
+    assert why(build, "deep") == (
+        f"why deep:\n{TO_SECOND}  second in libx.a(second.o) uses deep, which no input defines\n")
 
 
 @pytest.mark.parametrize("name", ["second.o", "libx.a(second.o)"])
