@@ -61,6 +61,14 @@ def test_file_is_rewritten_only_when_the_interface_changes(build):
     assert path.read_text() == FORMAT_1.replace("data 16", "data 20")
 
 
+def test_only_an_interface_file_is_overwritten(build):
+    assert "--interface would overwrite x.map" in build.link_error(arguments(build), "-Wl,--interface=x.map")
+    assert (build / "x.map").read_text().strip() == SCRIPT
+    build.write("x.abi", "<<<<<<< HEAD\n" + FORMAT_1)
+    build.cc(arguments(build), "-Wl,--interface=x.abi")
+    assert (build / "x.abi").read_text() == FORMAT_1
+
+
 def test_odd_and_mangled_names_survive(build):
     build.compile("x.cc", r'namespace n { void f(int) {} } __asm__(".globl \"a b#é\"; \"a b#é\":");')
     assert build.ld("-shared x.o --interface=-").stdout.splitlines() == [

@@ -118,6 +118,11 @@ def test_report_that_cannot_be_written_leaves_the_old_output(build):
     assert "cannot create missing/lib.map" in build.link_error("-shared user.o -Map missing/lib.map", direct=True)
 
 
+@in_our_words
+def test_report_does_not_replace_the_output(build):
+    assert "both as the output and as a report" in build.ld(LINK, "-Map lib.so", status=1).stderr
+
+
 def test_warn_once_names_one_user(build):
     build.compile("other.c", "int first(void); int other(void) { return first(); }")
     assert "other.o" in build.link_error("-shared user.o other.o -z defs", direct=True)

@@ -28,9 +28,13 @@ static void stage(StagedReports *reports, const char *path, const Document *docu
 static void stage_interface(StagedReports *reports, const char *path, const Interface *interface) {
     struct stat status;
     Interface old;
-    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && !interface_read(path, &old) &&
-        interfaces_equal(&old, interface))
+    bool exists = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    if (exists && !interface_read(path, &old) && interfaces_equal(&old, interface))
         return;
+    if (exists && !may_hold_interface(path))
+        diag_fatal("--interface would overwrite %s, which is not an interface file" DIAG_FIX
+                   "name another file; to choose the exports, use --version-script",
+                   path);
     Document document = {0};
     interface_write(interface, &document);
     stage(reports, path, &document);
@@ -59,6 +63,9 @@ StagedReports stage_reports(const Link *link) {
         write_dependency_file(link, document_add_part(&rule));
         stage(&reports, options->dependency_file, &rule);
     }
+    FOR_EACH (report, reports)
+        if (text_equal(report->path, link->options->output) && !text_equal(report->path, "/dev/null"))
+            diag_error("%s is named both as the output and as a report", report->path);
     diag_checkpoint();
     phase_done("reports");
     return reports;

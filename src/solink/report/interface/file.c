@@ -2,6 +2,7 @@
 #include "report/interface/interface.h"
 
 #include "demangle.h"
+#include "input_file.h"
 #include "parallel.h"
 #include "text_file.h"
 
@@ -148,6 +149,12 @@ static Error parse_header(const Line *line) {
         return arena_format("a newer solink wrote this file, in format %" PRIu64 "; this one reads up to format %d",
                             version, FORMAT_VERSION);
     return NULL;
+}
+
+bool may_hold_interface(const char *path) {
+    InputFile file;
+    return input_file_open(path, &file) || file.bytes.size == 0 ||
+           memmem(file.bytes.data, file.bytes.size, FORMAT_NAME, strlen(FORMAT_NAME));
 }
 
 Error interface_read(const char *path, Interface *interface) {

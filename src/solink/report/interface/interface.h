@@ -45,5 +45,7 @@ static inline const char *version_marker(const Export *export) {
 void interface_write(const Interface *interface, Document *document);
 Error interface_read(const char *path, Interface *interface); // the cause names the file
 
+bool may_hold_interface(const char *path); // false if the file holds something else, not even a damaged one
+
 // check.c: reports an error if programs that were linked against the interface in the file would break.
 void interface_check(const Link *link, const Interface *current, const char *path);
