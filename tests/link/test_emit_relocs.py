@@ -33,7 +33,7 @@ def objects(build):
 
 
 @pytest.mark.only_on("x86_64")
-@pytest.mark.parametrize("flags", ["", "-Wl,-x,--gc-sections,--icf=all"])
+@pytest.mark.parametrize("flags", ["", pytest.param("-Wl,-x,--gc-sections,--icf=all", marks=pytest.mark.beyond_gnu)])
 def test_relocations_agree_with_the_contents(build, objects, flags):
     program = build.program(objects, "-no-pie -Wl,--emit-relocs", flags, compare=not flags)
     assert build.run(program) == "one copy\n"

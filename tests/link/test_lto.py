@@ -119,6 +119,7 @@ def test_weak_common_and_comdat_meet_ordinary_objects(lto, flto, order):
     assert program.symbols["shared"].size == 64
 
 
+@pytest.mark.beyond_gnu
 def test_common_fetches_only_a_member_that_initialises_it(lto, flto):
     lto.compile("bare.c", "int value; void abort(void); __attribute__((constructor)) void f(void) { abort(); }", flto,
                 "-fcommon")

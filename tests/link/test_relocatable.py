@@ -156,6 +156,7 @@ def test_use_of_a_discarded_group_is_an_error(build):
     assert_mentions(build.link_error("-r x.o x.o", direct=True), "x.o", "discarded")
 
 
+@pytest.mark.beyond_gnu
 def test_link_order_survives(build):
     for name in "abc":
         build.compile(f"{name}.s", f"""
@@ -193,6 +194,7 @@ def test_garbage_collection(build):
 
 
 @pytest.mark.only_on("x86_64")
+@pytest.mark.beyond_gnu
 def test_notes(build):
     build.compile("a.c", "void a(void) {}", "-fcf-protection=full")
     build.compile("b.c", "void b(void) {}", "-fcf-protection=branch -Wa,--execstack")
