@@ -36,7 +36,7 @@ function(add_program name folder)
   add_library(${name}_parts STATIC ${sources})
   target_include_directories(${name}_parts PUBLIC ${folder})
   target_link_libraries(${name}_parts PUBLIC common ${ARGN})
-  add_executable(${name} ${folder}/main.c)
+  add_executable(${name} ${folder}/main.c ${sanitizer_options})
   target_link_libraries(${name} PRIVATE ${name}_parts)
 endfunction()
 

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from support import Elf
 
 SHAPES = """\
     struct Box { int width, height; };
@@ -88,3 +89,31 @@ def test_macros_of_a_discarded_group_stay_visible(build):
     for name in "kept", "discarded":
         session = build.command(f"gdb -batch -nx lib.so -ex 'list {name}.c:3,3' -ex 'info macro CAPACITY'")
         assert "#define CAPACITY 4321" in session.stdout
+
+
+@pytest.mark.only_on("x86_64")
+def test_valgrind_names_a_variable(build):
+    build.library("x", "int initialised = 1, zeroed; void *get(int which) { return which ? &initialised : &zeroed; }")
+    build.main("void *get(int);", "free(get(0)); free(get(1));")
+    build.program("main.o ./libx.so -Wl,-rpath,$ORIGIN")
+    report = build.command("valgrind -q ./main").stderr
+    assert 'data symbol "initialised"' in report and 'data symbol "zeroed"' in report
+
+
+@pytest.mark.only_on("x86_64")
+@pytest.mark.parametrize("kind", ["-pie", "-no-pie"])
+def test_patchelf_can_grow_the_dynamic_section(build, kind):
+    link_shapes(build, "-g")
+    program = build.program("main.o lib.so", kind)
+    for name in "main", "lib.so":
+        build.command("patchelf --set-rpath", "/long" * 100, name)
+        build.command("patchelf --add-needed libm.so.6", name)
+    build.run(program)
+
+
+@pytest.mark.parametrize("tool", ["strip", "objcopy", "llvm-strip", "eu-strip"])
+def test_rewritten_library_keeps_what_is_protected(build, tool):
+    before, = build.library("x", "int x; int *const pointer = &x;", "-Wl,-z,relro").segments("GNU_RELRO")
+    build.command(tool if "-" in tool else build.machine.tool(tool), "libx.so")
+    after, = Elf(build / "libx.so").segments("GNU_RELRO")
+    assert (after.address, after.memory_size) == (before.address, before.memory_size)

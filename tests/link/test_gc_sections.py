@@ -90,3 +90,11 @@ def test_print_gc_sections(build):
     result = build.cc("main.o -Wl,--print-gc-sections", GC)
     assert_mentions(result.stdout + result.stderr, ".text.unused", "main.o")
     assert ".text.main" not in result.stdout + result.stderr
+
+
+def test_unloaded_note_keeps_what_it_refers_to(build):
+    """SystemTap's probes need .stapsdt.base."""
+    build.compile("x.s", '.section .base, "a"; base: .byte 0\n'
+                  '.section .note.probe, "", @note; .long 4, 8, 3; .string "own"; .quad base\n'
+                  ".text; .globl _start; _start: nop")
+    assert ".base" in build.program("x.o --gc-sections", direct=True).sections

@@ -49,3 +49,10 @@ def test_resolver_may_call_another_library(build, binding):
         int total(void) { return sum(); }""", f"-lcpu -Wl,-z,{binding}")
     build.main("int total(void);", "return total() != 1;")
     build.run(build.program("main.o -lmath -Wl,-rpath-link,."))
+
+
+@pytest.mark.parametrize("kind", ["-fPIE -pie", "-fno-PIE -no-pie"])
+def test_library_calls_an_ifunc_of_the_program(build, kind):
+    build.library("user", "int pick(void); int through_library(void) { return pick(); }")
+    build.main(USES + "int through_library(void);", "assert(through_library() == 7);" + CALLS, kind)
+    build.run(build.program("main.o", build.compile("lib.c", IFUNC % "", kind), "-luser", kind))

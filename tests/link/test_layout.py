@@ -170,3 +170,22 @@ def test_text_relocations_only_where_allowed(build):
     assert "TEXTREL" in build.shared("x.o -Wl,-z,notext").flags
     build.main("int target; extern int *pointer;", "return pointer != &target;")
     build.run(build.program("main.o lib.so"))
+
+
+@pytest.mark.only_on("x86_64")
+@pytest.mark.parametrize("option, flags", [("-N", "RWE"), ("-n", "RE")])
+def test_unpaged_output_is_one_segment(build, option, flags):
+    build.compile("x.s", ".globl _start; _start: mov status, %edi; mov $60, %eax; syscall\n"
+                  ".section .rodata; status: .long 7")
+    program = build.program("x.o", option, direct=True)
+    assert [segment.flags for segment in program.segments("LOAD")] == [flags]
+    build.run(program, status=7)
+
+
+@pytest.mark.parametrize("options", ["-Ttext=0x800000", "-Tdata=0x900000", "-Tbss=0x900000",
+                                     pytest.param("-Ttext=0x400800", marks=pytest.mark.beyond_gnu),
+                                     "-Ttext=0x800000,-Tdata=0xa00000,-Tbss=0xc00000",
+                                     "--section-start=.rodata=0x3000000"])
+@pytest.mark.parametrize("kind", ["-no-pie", "-static"])
+def test_program_runs_with_sections_at_given_addresses(build, main, kind, options):
+    assert build.run(build.program(main, kind, f"-Wl,{options}")) == "ran"

@@ -112,4 +112,4 @@ def test_assignments_in_a_cycle(build):
 def test_search_skips_a_script_for_another_machine(build):
     build.write("first/libx.so", "OUTPUT_FORMAT(elf32-i386) GROUP(missing.so)")
     build.library("x", "int x;")
-    assert build.shared("-Lfirst -L. -lx", direct=True).needed == ["libx.so"]
+    assert build.shared("-m", build.machine.emulation, "-Lfirst -L. -lx", direct=True).needed == ["libx.so"]

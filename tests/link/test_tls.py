@@ -110,3 +110,12 @@ def test_thread_local_and_ordinary_uses_do_not_mix(build):
     build.main("extern int value;", "return value;")
     message = build.link_error("main.o define.o")
     assert "value" in message and ("TLS" in message or "thread-local" in message)
+
+
+@pytest.mark.beyond_gnu
+@pytest.mark.parametrize("kind", OUTPUT_KINDS.values(), ids=OUTPUT_KINDS)
+@pytest.mark.parametrize("initialised", ["", "__thread char odd = 1;"])
+def test_alignment_beyond_a_page(build, kind, initialised):
+    build.main(f"{initialised} _Alignas(8192) __thread char aligned[3];",
+               "char *volatile address = aligned; return (long)address % 8192 != 0 || *address;", kind)
+    build.run(build.program("main.o", kind))

@@ -171,3 +171,14 @@ def test_go(build):
                   env={"CGO_ENABLED": "1", "GOCACHE": str(build / "cache"), "GOROOT": ""})
     assert_linked_by_us(build, "main")
     assert build.command("./main").stderr == "42"
+
+
+@native
+def test_fortran_common_block_is_shared_with_a_library(build):
+    build.write("lib.f90", "subroutine fill\ncommon /block/ a(1000)\na = 2\nend")
+    build.write("main.f90", "common /block/ a(1)\ninteger :: after(1000) = 0\ncall fill\n"
+                "print '(i0)', int(a(1)) + sum(after)\nend")
+    build.command("gfortran", build.linker_flags, "-fPIC -shared lib.f90 -o lib.so")
+    build.command("gfortran", build.linker_flags, "main.f90 lib.so -o main")
+    assert build.run("main") == "2\n"
+    assert "0000fa0 B block_" in build.command("nm -DS main").stdout

@@ -56,3 +56,10 @@ def test_thread_exit_runs_cleanups(build, kind):
         static void *work(void *unused) { __attribute__((cleanup(clean))) int guard; pthread_exit(0); }""",
                "pthread_t thread; pthread_create(&thread, 0, work, 0); pthread_join(thread, 0);", "-fexceptions")
     assert build.run(build.program("main.o", kind)) == "cleaned"
+
+
+@pytest.mark.beyond_gnu
+def test_record_with_a_64_bit_length_is_refused(build):
+    build.compile("x.s", '.section .eh_frame, "a"; .long -1; .quad 8, 0')
+    message = build.link_error("-shared x.o")
+    assert "x.o" in message and "64-bit length" in message

@@ -10,6 +10,6 @@ add_compile_options(${checks})
 add_link_options(${checks})
 add_compile_definitions(ARENA_USES_MALLOC)
 
-add_library(sanitizer_options STATIC ${CMAKE_CURRENT_LIST_DIR}/options.c)
-target_compile_definitions(sanitizer_options PRIVATE FINDINGS="${PROJECT_BINARY_DIR}/findings/report")
-link_libraries(-Wl,--whole-archive sanitizer_options -Wl,--no-whole-archive)
+set(sanitizer_options ${CMAKE_CURRENT_LIST_DIR}/options.c)
+set_source_files_properties(${sanitizer_options} PROPERTIES
+                            COMPILE_DEFINITIONS FINDINGS="${PROJECT_BINARY_DIR}/findings/report")

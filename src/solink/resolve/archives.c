@@ -5,27 +5,6 @@
 
 #include "lto/claims.h"
 
-static void queue_push(EntryQueue *queue, uint64_t value) {
-    PUSH(*queue, value);
-    size_t at = queue->count - 1;
-    for (; at > 0 && queue->items[(at - 1) / 2] > value; at = (at - 1) / 2)
-        queue->items[at] = queue->items[(at - 1) / 2];
-    queue->items[at] = value;
-}
-
-static uint64_t queue_pop(EntryQueue *queue) {
-    uint64_t *items = queue->items, least = items[0], moved = items[--queue->count];
-    size_t at = 0;
-    for (size_t child; (child = 2 * at + 1) < queue->count; at = child) {
-        child += child + 1 < queue->count && items[child + 1] < items[child];
-        if (items[child] >= moved)
-            break;
-        items[at] = items[child];
-    }
-    items[at] = moved;
-    return least;
-}
-
 void resolver_list_providers(Resolver *resolver) {
     const LazyArchives *archives = &resolver->inputs->archives;
     size_t count = 0;
@@ -153,24 +132,27 @@ static void try_entry(Resolver *resolver, LazyArchive *archive, ArchiveEntry ent
 
 // Queues each entry of each newly wanted name. In the archive that is being read, those that the present pass has
 // gone by wait for the next.
-static void queue_wanted(Resolver *resolver, const LazyArchive *current, uint64_t next_item) {
+void resolver_queue_wanted(Resolver *resolver, const LazyArchive *current, uint64_t next_item) {
     for (; resolver->queued_count < resolver->wanted.count; resolver->queued_count++) {
         uint32_t name = resolver->wanted.items[resolver->queued_count];
         for (const Provider *provider = first_provider(resolver, name); provider;
              provider = provider_at(resolver, provider->next)) {
-            uint64_t pass =
-                provider->archive == current->number ? (next_item >> 32) + (provider->entry < (uint32_t)next_item) : 0;
-            queue_push(&resolver->archives[provider->archive].pending, pass << 32 | provider->entry);
+            bool is_current = current && provider->archive == current->number;
+            uint64_t pass = is_current ? (next_item >> 32) + (provider->entry < (uint32_t)next_item) : 0;
+            Queue *pending = &resolver->archives[provider->archive].pending;
+            if (pending->count == 0 && !is_current)
+                PUSH(resolver->woken, provider->archive);
+            queue_push(pending, pass << 32 | provider->entry);
         }
     }
 }
 
 void resolver_visit_archive(Resolver *resolver, LazyArchive *archive) {
-    EntryQueue *pending = &resolver->archives[archive->number].pending;
-    queue_wanted(resolver, archive, 0);
+    Queue *pending = &resolver->archives[archive->number].pending;
+    resolver_queue_wanted(resolver, archive, 0);
     while (pending->count != 0) {
         uint64_t item = queue_pop(pending);
         try_entry(resolver, archive, archive->entries.items[(uint32_t)item]);
-        queue_wanted(resolver, archive, item + 1);
+        resolver_queue_wanted(resolver, archive, item + 1);
     }
 }

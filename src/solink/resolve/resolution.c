@@ -32,40 +32,6 @@ static void redirect(Resolver *resolver, const char *from, const char *to) {
     resolver->result->symbols[source].redirect = destination;
 }
 
-static size_t progress_made(const Resolver *resolver) {
-    return resolver->wanted.count + resolver->result->objects.count;
-}
-
-static void visit(Resolver *resolver, const InputStep *step) {
-    if (step->kind == STEP_ARCHIVE)
-        resolver_visit_archive(resolver, step->archive);
-    else if (step->kind == STEP_LIBRARY)
-        resolver_visit_library(resolver, step);
-}
-
-// Visits the archives and libraries again, until a round adds nothing.
-static void revisit(Resolver *resolver, const InputStep *first, const InputStep *end) {
-    for (size_t before = 0; before != progress_made(resolver);) {
-        before = progress_made(resolver);
-        for (const InputStep *step = first; step != end; step++)
-            visit(resolver, step);
-    }
-}
-
-static void walk(Resolver *resolver, const InputSteps *steps) {
-    VECTOR(const InputStep *) open_groups = {0};
-    FOR_EACH (step, *steps) {
-        if (step->kind == STEP_OBJECT)
-            resolver_add_object(resolver, step->unit, 0);
-        else if (step->kind == STEP_GROUP_START)
-            PUSH(open_groups, step);
-        else if (step->kind == STEP_GROUP_END && open_groups.count != 0)
-            revisit(resolver, open_groups.items[--open_groups.count], step);
-        else
-            visit(resolver, step);
-    }
-}
-
 static bool would_fail(const Resolver *resolver) {
     FOR_EACH (name, resolver->wanted)
         if (resolver_would_fail(resolver, &resolver->result->symbols[*name]))
@@ -110,14 +76,14 @@ Resolution *resolve(Inputs *inputs, const Options *options) {
     }
 
     resolver_list_providers(&resolver);
-    walk(&resolver, &inputs->steps);
+    resolver_walk(&resolver);
     resolver_load_dependencies(&resolver);
     flag_harmless_names(&resolver);
     if (options->kind != OUTPUT_RELOCATABLE && would_fail(&resolver)) {
         size_t before = result->objects.count + result->libraries.count;
         resolver.is_second_try = true;
         resolver.queued_count = 0;
-        revisit(&resolver, inputs->steps.items, inputs->steps.items + inputs->steps.count);
+        resolver_revisit(&resolver, 0, (uint32_t)inputs->steps.count);
         if (before != result->objects.count + result->libraries.count)
             resolver_load_dependencies(&resolver);
     }

@@ -1,14 +1,14 @@
 // The state of the walk over the inputs, shared by the files of this folder.
 #pragma once
 
+#include "resolve/queue.h"
 #include "resolve/resolution.h"
 #include "text_map.h"
 
-typedef VECTOR(uint64_t) EntryQueue; // a binary heap of (pass, entry)
-
 typedef struct {
-    bool *is_fetched;   // by member
-    EntryQueue pending; // the entries whose names have been wanted since the last visit
+    bool *is_fetched; // by member
+    Queue pending;    // of (pass, entry): the entries whose names have been wanted since the last visit
+    IdList steps;     // where the inputs so far name it
 } ArchiveProgress;
 
 // An entry of an archive's index, in the list of all those for one name.
@@ -48,6 +48,7 @@ typedef struct {
     bool *is_guessed;         // likewise: its provider has been read ahead
     uint32_t provider_limit;
     ArchiveProgress *archives;
+    IdList woken;              // archives that have come to have pending entries
     const Unit *last_refused;  // a member that had nothing to offer, since which none has joined
     TextMap excluded_archives; // a set
     LibraryNames library_names;
@@ -73,7 +74,13 @@ bool resolver_would_fail(const Resolver *resolver, const Symbol *symbol);
 
 // archives.c
 void resolver_list_providers(Resolver *resolver);
+void resolver_queue_wanted(Resolver *resolver, const LazyArchive *current, uint64_t next_item);
 void resolver_visit_archive(Resolver *resolver, LazyArchive *archive);
+
+// walk.c
+void resolver_walk(Resolver *resolver);
+// Visits the archives and libraries among these steps again, in rounds, until none has more to add.
+void resolver_revisit(Resolver *resolver, uint32_t first, uint32_t end);
 
 // libraries.c
 void resolver_visit_library(Resolver *resolver, const InputStep *step);

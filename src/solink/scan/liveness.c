@@ -93,7 +93,7 @@ static const Dependant *dependants_of(const Collector *collector, const InputSec
 
 static void visit(const Collector *collector, const InputSection *section, Reached *reached) {
     mark_roots(&collector->of[section->object], &reached->sections);
-    if (is_loaded(section))
+    if (is_loaded(section) || !(section->flags & SHF_LINK_ORDER)) // or else a note
         follow(collector, section, 0, section->relocation_count, reached);
     for (const Dependant *dependant = dependants_of(collector, section); dependant; dependant = dependant->next) {
         const FrameRecord *record = dependant->record;
@@ -166,6 +166,12 @@ static bool refers_beyond_function(const FrameSection *frames, const FrameRecord
     return fde->relocation_count > 1 || frames->cies.items[fde->cie].record->relocation_count != 0;
 }
 
+// Such as SystemTap's list of probes, which is of no use without the section that its addresses count from.
+static bool is_note_with_references(const Unit *unit, const InputSection *section) {
+    return section->output >= STANDARD_OUTPUT_COUNT && section->relocation_count != 0 &&
+           !(section->flags & SHF_GROUP) && unit->elf.sections[section->index].type == SHT_NOTE;
+}
+
 static void build_graph_task(void *context, size_t object) {
     const Collector *collector = context;
     const LinkedObject *linked = &collector->link->resolution->objects.items[object];
@@ -185,7 +191,7 @@ static void build_graph_task(void *context, size_t object) {
             section->flags & SHF_LINK_ORDER ? section_at(sections, unit->elf.sections[section->index].link) : NULL;
         if (linked_to)
             depend(collector, linked_to, section, NULL);
-        else if (!is_loaded(section))
+        else if (!is_loaded(section) && !is_note_with_references(unit, section))
             continue;
         else if (is_root(collector, unit, section))
             PUSH(graph->roots, section);
