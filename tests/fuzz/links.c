@@ -1,5 +1,5 @@
 // Whole links. One byte chooses the kind of output and seven choose options. The files follow, with a mark before each;
-// they are called "a", "b" and so on.
+// they are called "a", "b" and so on. If the first byte is large, the last file is left for the linker to find.
 #include "sandbox.h"
 
 #include <stdio.h>
@@ -67,6 +67,8 @@ static const char *const options[] = {
     "--dependency-file depends",
     "--interface interface",
     "--start-lib",
+    "--section-start .plt=0x20000000",
+    "-L. -l:c",
     "--inspect",
     "--inspect --json",
     "--fix-cortex-a53-843419 -z force-bti",
@@ -91,7 +93,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         const uint8_t *file = mark + mark_size;
         mark = memmem(file, (size_t)(data + size - file), FILE_MARK, mark_size);
         sandbox_put_file(name, (Bytes){file, (size_t)((mark ? mark : data + size) - file)});
-        end = stpcpy(stpcpy(end, " "), name);
+        if (mark || data[0] < 128)
+            end = stpcpy(stpcpy(end, " "), name);
     }
     sandbox_run(command);
     return 0;

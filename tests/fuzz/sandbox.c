@@ -15,12 +15,13 @@
 #define LARGEST_REASONABLE (1100 * MIB)
 #define MEMORY_LIMIT (256 * MIB)
 
-enum { MOST_WORDS = 256 };
+enum { MOST_WORDS = 256, MOST_DESCRIPTORS = 64 };
 
 extern uint8_t data_start[] __asm__("__start_program_data"), data_end[] __asm__("__stop_program_data");
 extern uint8_t zeros_start[] __asm__("__start_program_zeros"), zeros_end[] __asm__("__stop_program_zeros");
 
 static jmp_buf way_out;
+static uint64_t opened; // a bit for each descriptor that the program has had
 static void **blocks;
 static size_t block_count, block_capacity, allocated;
 
@@ -52,10 +53,13 @@ void *sandbox_calloc(size_t count, size_t size) {
 }
 
 int sandbox_openat(int folder, const char *path, int flags, ...) {
-    if (path[0] != '/' && !strstr(path, ".."))
-        return openat(folder, path, flags, 0600);
     errno = ENOENT;
-    return -1;
+    int descriptor = path[0] == '/' || strstr(path, "..") ? -1 : openat(folder, path, flags, 0600);
+    if (descriptor >= MOST_DESCRIPTORS)
+        report("descriptor leak");
+    if (descriptor >= 0)
+        opened |= (uint64_t)1 << descriptor;
+    return descriptor;
 }
 
 int sandbox_fallocate(off_t size) {
@@ -82,12 +86,11 @@ static void restore_variables(void) {
 }
 
 void sandbox_call(void (*job)(const char *), const char *argument) {
-    int first_free = dup(STDIN_FILENO);
-    close(first_free);
     restore_variables();
     if (setjmp(way_out) == 0)
         job(argument);
-    closefrom(first_free);
+    for (; opened != 0; opened &= opened - 1)
+        close(__builtin_ctzll(opened));
     while (block_count != 0)
         free(blocks[--block_count]);
     allocated = 0;

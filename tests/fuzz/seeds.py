@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 SOURCES = Path(__file__).resolve().parent / "sources"
-GCC_PREFIXES = ["", "aarch64-linux-gnu-", "riscv64-linux-gnu-"]
+GCC_PREFIXES = ["riscv64-linux-gnu-", "aarch64-linux-gnu-", ""]
 EXPORTS = 'V1 { global: function; lib*; extern "C++" { shape::*; }; local: *; };\nV2 { variable; } V1;\n'
 
 LINKER_SCRIPTS = [
@@ -86,6 +86,7 @@ def object_sets(shop):
         yield [shop.compile(f"{prefix}gcc", "features.c", "-fPIC -fcommon -ffunction-sections"), library]
         yield [shop.compile(f"{prefix}gcc", "features.c", "-fno-PIC"), library]
         yield [shop.compile(f"{prefix}gcc", "classes.cc", "-fPIC -g")] * 2
+        yield [shop.compile(f"{prefix}gcc", "versions.c", "-fPIC -ffunction-sections"), library]
     yield [shop.compile("clang", "classes.cc", "-fPIC -ffunction-sections -fdata-sections")]
     yield [shop.compile("gcc", "features.c", "-fPIC -mtls-dialect=gnu2 -fcf-protection -fpatchable-function-entry=1")]
     yield [shop.compile("gcc", "features.c", "-fPIC -fcommon -mcmodel=large -mlarge-data-threshold=1")]
@@ -102,20 +103,26 @@ def library_sets(shop):
         versioned = shop.transform(f"{link} -soname b --version-script exports.map", library)
         (shop.folder / "b").write_bytes(versioned)
         dependent = shop.transform(f"{link} -soname c b --hash-style=sysv -rpath $ORIGIN", portable)
+        indirect = shop.transform(f"{link} -soname c", library)
+        (shop.folder / "c").write_bytes(indirect)
+        needy = shop.transform(f"{link} c -rpath $ORIGIN", portable)
+        yield [shop.compile(f"{prefix}gcc", "versions.c", "-fPIC"), versioned]
+        yield [portable, needy, indirect]
         for flags in "-fPIC", "-fno-PIC":
-            user = shop.compile(f"{prefix}gcc", "features.c", flags)
+            user = shop.compile(f"{prefix}gcc", "features.c", f"{flags} -fcommon")
             yield [user, versioned, dependent]
             yield [user, shop.archive("ar rc", portable, library)]
     yield [shop.archive("ar rcS", library, portable), user, b"GROUP(a AS_NEEDED(d))", dependent]
+    yield [user, shop.archive("ar rcT", library).replace(b"x.o/\n", b"./c/\n"), library]
     yield [user, shop.archive("llvm-ar rc --format=bsd", library, portable), versioned]
 
 
 def link_seeds(file_sets):
     """In the form that links.c reads."""
     generator = random.Random(0)
-    return [bytes([kind, *(generator.randrange(100) for _ in range(7))]) +
+    return [bytes([kind, *(generator.randrange(104) for _ in range(7))]) +
             b"".join(b"\n<file>\n" + file for file in files)
-            for files in file_sets for kind in range(8)]
+            for files in file_sets for kind in [*range(8), 128, 134]]
 
 
 def save(folder, files):

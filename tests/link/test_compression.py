@@ -82,7 +82,7 @@ def test_section_that_would_not_shrink_stays_plain(build, style):
 @pytest.mark.beyond_gnu
 @pytest.mark.parametrize("style", ["zlib", "zstd"])
 @pytest.mark.parametrize("field, value, cause", [
-    (0, 7, "unknown way"), (2, 1 << 40, "cannot hold"), (2, 9999, "stated size"), (2, 10001, "stated size"),
+    (0, 7, "unknown way"), (2, 1 << 40, "cannot hold"), (2, 9999, "stated size"), (2, 10001, "corrupt"),
     (3, 3, "impossible")])
 def test_corrupt_header(build, style, field, value, cause):
     build.tool("objcopy", f"--compress-debug-sections={style}", object_with(build, bytes(10000)))

@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <libdeflate.h>
+#define ZSTD_STATIC_LINKING_ONLY
 #include <zstd.h>
 
 // A .zdebug section starts with "ZLIB" and its size, big-endian.
@@ -24,12 +25,18 @@ static bool expand_zstd(Bytes stream, uint8_t *output, size_t size) {
     return ZSTD_decompress(output, size, stream.data, stream.size) == size;
 }
 
+// The frames of zstd state their own sizes too.
+static uint64_t most_held(Bytes stream, bool is_zlib) {
+    return is_zlib ? stream.size * BEST_ZLIB_RATIO
+                   : min_u64(stream.size * BEST_ZSTD_RATIO, ZSTD_decompressBound(stream.data, stream.size));
+}
+
 static Error expand(SectionView *section, ElfCompression format, size_t header_size) {
     Bytes stream = {section->contents.data + header_size, section->contents.size - header_size};
     bool is_zlib = format.type == ELFCOMPRESS_ZLIB;
     if (!is_zlib && format.type != ELF_COMPRESS_ZSTD)
         return arena_format("section %s is compressed in an unknown way (%u)", section->name, format.type);
-    if (format.size / (is_zlib ? BEST_ZLIB_RATIO : BEST_ZSTD_RATIO) > stream.size)
+    if (format.size > most_held(stream, is_zlib))
         return arena_format("corrupt compressed section %s: %zu bytes cannot hold %" PRIu64, section->name, stream.size,
                             format.size);
     uint8_t *plain = NEW_ARRAY(uint8_t, format.size);

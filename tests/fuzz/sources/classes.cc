@@ -1,4 +1,4 @@
-// Groups, exception tables, unique symbols and versions.
+// Groups, exception tables and unique symbols.
 struct shape {
     virtual int area() { static int calls; return ++calls; }
 };
