@@ -239,6 +239,16 @@ def test_intermediate_code(build, compiler, inputs):
     assert run_with_both(build, "main.o all.o", "" if "plain" in inputs else "plain.o") == "14"
 
 
+@pytest.mark.only_on("x86_64")
+@pytest.mark.beyond_gnu
+def test_group_that_intermediate_code_wins(build):
+    for name, flags in ("a", "-O2 -flto"), ("b", ""):
+        build.compile(f"{name}.cc", SHARED_CXX + f"int {name}() {{ return next(); }}", flags)
+    build.compile("main.cc", SHARED_CXX + 'int a(), b(); int main() { a(); std::printf("%d", b()); }')
+    build.cc("-r -nostdlib a.o b.o -o all.o")
+    assert run_with_both(build, "main.o all.o") == "2"
+
+
 def test_gcc_intermediate_code_passes_through_without_a_plugin(build):
     build.compile("a.c", "int a(void) { return 1; }", "-flto")
     build.main("int a(void);", 'printf("%d", a());', "-flto")

@@ -8,6 +8,5 @@
 // and returns true: they must then be resolved again.
 bool runtime_supply(Inputs *inputs, Options *options, const Resolution *resolution);
 
-// The LTO plugin that `clang -flto` would name, or NULL. GCC's is of no use without its driver, whose environment it
-// needs.
+// The LTO plugin that `clang -flto` would name, or NULL. GCC's is of no use without its driver.
 const char *runtime_llvm_plugin(const Options *options);

@@ -31,13 +31,26 @@ static InputSteps load_compiled(Inputs *inputs, Options *options, const PluginOu
     return steps;
 }
 
-// An object's group that lost to intermediate code stays lost, though the compiler may emit the winner without a group.
-static void hold_won_groups(const Resolution *first, Unit *holder) {
+// By name number.
+static const bool *find_definitions(const InputSteps *compiled, const InternTable *names) {
+    bool *is_defined = NEW_ARRAY(bool, intern_limit(names));
+    FOR_EACH (step, *compiled)
+        for (uint32_t i = 0; step->kind == STEP_OBJECT && i < unit_global_count(step->unit); i++)
+            is_defined[step->unit->mentions[i].name] |= step->unit->mentions[i].role > ROLE_USES_WEAKLY;
+    return is_defined;
+}
+
+// An object's group that lost to intermediate code stays lost, though GCC may emit the winner without a group. With -r
+// GCC may also not emit it at all, and then the object's copy is needed after all.
+static void hold_won_groups(const Resolution *first, const bool *is_compiled, Unit *holder) {
     FOR_EACH (object, first->objects) {
-        for (uint32_t i = 0; object->unit->kind == UNIT_OBJECT && i < object->unit->groups.count; i++) {
-            uint32_t lost_to = object->lost_to[i + 1];
-            if (lost_to != 0 && object_unit(first, first->group_winners.items[lost_to - 1].object)->kind == UNIT_IR)
-                PUSH(holder->groups, (ComdatGroup){.signature = object->unit->groups.items[i].signature});
+        const Unit *unit = object->unit;
+        for (uint32_t i = 0; unit->kind == UNIT_OBJECT && i < unit_global_count(unit); i++) {
+            Mention mention = unit->mentions[i];
+            uint32_t lost_to = object->lost_to[mention.group];
+            if (lost_to != 0 && is_compiled[mention.name] &&
+                object_unit(first, first->group_winners.items[lost_to - 1].object)->kind == UNIT_IR)
+                PUSH(holder->groups, (ComdatGroup){.signature = unit->groups.items[mention.group - 1].signature});
         }
     }
 }
@@ -131,7 +144,7 @@ Resolution *lto_compile(const Link *link, Inputs *inputs, Options *options) {
     InputSteps compiled = load_compiled(inputs, options, output);
     InputSteps libraries = inputs_load_more(inputs, options, &output->libraries);
     plugin_clean_up();
-    hold_won_groups(first, stand_in);
+    hold_won_groups(first, find_definitions(&compiled, &inputs->names), stand_in);
     PUSH(compiled, (InputStep){STEP_OBJECT, .unit = stand_in});
 
     // What joined the link stays in it. The unused libraries come first, where nothing needs them yet.

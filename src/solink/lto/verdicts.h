@@ -5,6 +5,5 @@
 #include "resolve/resolution.h"
 
 // Sets the `resolution` of every claimed symbol. Returns a unit that keeps the visibility that the intermediate code,
-// or
-// --exclude-libs, gave to definitions: the compiled objects need not repeat it.
+// or --exclude-libs, gave to definitions: the compiled objects need not repeat it.
 Unit *judge_claims(const Link *link, InternTable *names);

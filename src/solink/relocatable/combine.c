@@ -47,7 +47,7 @@ static void keep_group(const Link *link, uint32_t object, uint32_t index, Combin
 static void keep_groups(const Link *link, uint32_t object, CombinedObject *result) {
     const LinkedObject *linked = &link->resolution->objects.items[object];
     const Unit *unit = linked->unit;
-    for (size_t i = 0; i < unit->groups.count; i++)
+    for (size_t i = 0; unit->kind == UNIT_OBJECT && i < unit->groups.count; i++)
         if (linked->lost_to[i + 1] == 0 && unit->elf.sections[unit->groups.items[i].section].type == SHT_GROUP)
             keep_group(link, object, unit->groups.items[i].section, result);
     FOR_EACH (index, unit->plain_groups)
@@ -62,7 +62,7 @@ static const char *plain_name(const char *name) {
 static void prepare(const ElfFile *elf, InputSection *section) {
     if (section->kind == SECTION_MERGED)
         section->kind = SECTION_PLAIN;
-    section->flags &= ~(uint32_t)SHF_GROUP;
+    section->flags &= ~(uint32_t)(SHF_GROUP | (section->kind == SECTION_FRAMES ? SHF_LINK_ORDER : 0));
     // A table of indexes into the object's symbols, such as LLVM's call graph, would now be wrong.
     if ((section->flags & (SHF_EXCLUDE | SHF_LINK_ORDER)) == SHF_EXCLUDE && elf->sections[section->index].link != 0)
         drop_section(section);
