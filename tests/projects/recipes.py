@@ -52,6 +52,7 @@ RECIPES = [
            verdicts=AUTOMAKE),
     Recipe("expat", "expat", flags="-O1",
            build="""
+               sed -i 's/cmakedefine XML_DTD$/& 1/' expat/expat_config.h.cmake  # Debian's patches need a value
                cmake -S expat -B out -GNinja -DEXPAT_BUILD_DOCS=OFF -DEXPAT_SHARED_LIBS=OFF \\
                    -DCMAKE_POLICY_DEFAULT_CMP0069=NEW -DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON
                ninja -C out""",
