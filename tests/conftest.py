@@ -37,6 +37,16 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("link_seed", range(option.first_seed, option.first_seed + option.seeds))
 
 
+def pytest_collection_modifyitems(config, items):
+    """Emulated machines are slow, and share most code with the native one, so they take a tenth of the seeds."""
+    def is_wanted(item):
+        values = item.callspec.params if hasattr(item, "callspec") else {}
+        return ("link_seed" not in values or "machine" not in values or values["machine"].is_native
+                or config.option.machine or values["link_seed"] % 10 == 0)
+
+    items[:] = filter(is_wanted, items)
+
+
 def pytest_runtest_setup(item):
     if item.config.option.linker == "gnu" and item.get_closest_marker("beyond_gnu"):
         pytest.skip("GNU ld differs here")

@@ -108,7 +108,7 @@ static void lay_out(Link *link, Unfinished *open) {
     do {
         do
             assign_layout(link, layout);
-        while (add_detours(link, layout));
+        while (shrink_code(link, layout) || add_detours(link, layout));
         phase_done("layout");
         assign_addresses(link, open->slots->places, open->linker_symbols);
     } while (add_far_jumps(link, layout));

@@ -54,7 +54,8 @@ def test_what_is_loaded_does_not_change(build, objects, kind):
     kept = build.link(objects, kind, "-Wl,--build-id=none,-q", output="kept")
     reference = build.gnu.link(objects, kind, "-Wl,-q", output="gnu")
     assert len(kept_relocations(kept)[".text"]) > 0.9 * len(kept_relocations(reference)[".text"])
-    assert all(kept.contents(name) == plain.contents(name) for name in (".text", ".data", ".eh_frame", ".rodata"))
+    names = plain.sections.keys() & {".text", ".data", ".sdata", ".eh_frame", ".rodata"}
+    assert all(kept.contents(name) == plain.contents(name) for name in names)
 
 
 @pytest.mark.beyond_gnu

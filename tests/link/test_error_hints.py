@@ -40,6 +40,8 @@ def test_without_debug_information_or_libdw(build):
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 @pytest.mark.parametrize("flags", ["-g", "-gdwarf-4 -O2 -ffunction-sections", "-g -gz -gsplit-dwarf"])
 def test_line_in_a_header(build, compiler, flags):
+    if (compiler, build.machine.name) == ("clang", "riscv64") and "split" in flags:
+        pytest.skip("clang 14 cannot split debug information for RISC-V")
     build.write("uses.h", USES)
     build.using(compiler).compile("x.c", '#include "uses.h"\nint own(void) { return helper(2); }', flags)
     assert hint_of(error_of(build, "x.o").replace("used by ", "")) == ["user at uses.h:2 (x.o)", "own at x.c:2 (x.o)"]

@@ -59,6 +59,8 @@ def test_call_graphs_fold_as_far_as_they_can(build, seed):
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_exception_tables_count(build, compiler):
+    if (compiler, build.machine.name) == ("clang", "riscv64"):
+        pytest.skip("each table names the type through a variable of its own object")
     build = build.using(compiler)
     for name, caught in ("a", "int"), ("b", "int"), ("c", "long"):
         build.compile(f"{name}.cc", f"""
@@ -113,6 +115,7 @@ def test_data_and_named_sections_keep_their_addresses(build, compiler):
     assert groups(build.program(build.main("", ""), "x.o y.o -Wl,--icf=all"), names) == names
 
 
+@pytest.mark.only_on("x86_64", "aarch64")  # on RISC-V, the padding is a part of the code
 def test_kept_section_takes_the_strictest_alignment(build):
     build.compile("x.c", "int pad(void) { return 1; } void a(void) {} __attribute__((aligned(256))) void b(void) {}",
                   SEPARATE)

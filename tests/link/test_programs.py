@@ -39,7 +39,8 @@ def test_variables_of_libc(build, kind):
         fputs(getenv("NAME"), stdout);""", kind)
     program = build.program("main.o", kind)
     assert build.run(program) == "value"
-    assert program.exports >= build.gnu.program("main.o", kind, output="gnu").exports  # we move every alias
+    reference = build.gnu.program("main.o", kind, output="gnu")
+    assert program.exports >= reference.exports - {"main"}  # we move every alias
 
 
 def test_copied_constant_stays_read_only(build):

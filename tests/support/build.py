@@ -110,6 +110,8 @@ class Build:
         if not self.machine.has_static_pie and "-static-pie" in words(arguments):
             pytest.skip("the C library has no start file for a static PIE")
         driver = {"gcc": "g++", "clang": "clang++"}[self.compiler] if ".cc" in self.suffixes else self.compiler
+        if self.compiler == "clang" and any(word.startswith("-flto") for word in words(arguments)):
+            arguments = (*arguments, self.machine.llvm_lto_flags)
         return self.command(self.machine.tool(driver), self.linker_flags, "-L.", *arguments, **options)
 
     @property

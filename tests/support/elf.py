@@ -176,6 +176,8 @@ class Elf:
         """All that other files can bind to. Whether a program imports a weak symbol is the linker's choice."""
         symbols = self.dynamic_symbols
         is_program = bool(self.segments("INTERP")) or "PIE" in self.flags
+        # GNU ld for RISC-V also exports whatever a program reaches through its GOT, such as `main`.
+        exports = set() if is_program and self.header["Machine"] == "RISC-V" else self.exports
 
         def describe(symbol):
             size = symbol.size if symbol.type in ("OBJECT", "TLS") else None
@@ -186,7 +188,7 @@ class Elf:
             "needed": self.needed,
             "versions": self.versions,
             "needed versions": self.needed_versions,
-            "exports": {name: describe(symbols[name]) for name in self.exports},
+            "exports": {name: describe(symbols[name]) for name in exports},
             "imports": {name: symbols[name].binding for name in self.imports
                         if not is_program or symbols[name].binding != "WEAK"},
         }

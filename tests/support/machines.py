@@ -3,7 +3,7 @@
 import platform
 from dataclasses import dataclass
 
-ENABLED_MACHINES = ["x86_64", "aarch64"]
+ENABLED_MACHINES = ["x86_64", "aarch64", "riscv64"]
 
 
 @dataclass(frozen=True)
@@ -11,6 +11,7 @@ class Machine:
     name: str
     emulation: str
     has_static_pie: bool = True  # in Debian 12's C library
+    llvm_lto_flags: str = ""  # what LLVM 14's plugin does not take from the objects
 
     @property
     def triple(self):
@@ -33,5 +34,6 @@ class Machine:
 MACHINES = {machine.name: machine for machine in [
     Machine("x86_64", "elf_x86_64"),
     Machine("aarch64", "aarch64linux"),
-    Machine("riscv64", "elf64lriscv", has_static_pie=False),
+    Machine("riscv64", "elf64lriscv", has_static_pie=False,
+            llvm_lto_flags="-Wl,-plugin-opt=-target-abi=lp64d,-plugin-opt=-mattr=+d"),
 ]}

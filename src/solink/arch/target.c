@@ -1,8 +1,8 @@
 #include "arch/target.h"
 
-extern const Target x86_64_target, aarch64_target;
+extern const Target x86_64_target, aarch64_target, riscv64_target;
 
-static const Target *const targets[] = {&x86_64_target, &aarch64_target};
+static const Target *const targets[] = {&x86_64_target, &aarch64_target, &riscv64_target};
 
 const Target *target_for_emulation(const char *emulation) {
     for (size_t i = 0; i < COUNT_OF(targets); i++)

@@ -60,6 +60,7 @@ typedef struct {
     uint32_t index;
 } PltEntry;
 
+struct Cutter;
 struct InputSection;
 struct Patch;
 struct Properties;
@@ -118,11 +119,16 @@ typedef struct Target {
     int64_t tls_module_bias; // subtracted from an offset within a module's TLS block
     // The address that the thread pointer would have if the TLS segment were this thread's block.
     uint64_t (*thread_pointer)(const ElfSegment *tls);
+    uint64_t (*global_pointer)(const Link *link); // what a register holds, to reach data near it; may be NULL
 
     // Whether the instruction of a USE_GOT_RELAXABLE or USE_TLS_INITIAL relocation has a form without the GOT.
+    // NULL if none has.
     bool (*can_bypass_got)(const struct InputSection *section, const ElfRela *relocation);
     void (*relocate)(const struct Patch *patch);
 
+    void (*choose_cuts)(struct Cutter *cutter); // see layout/shrinking.h; NULL if code keeps its size
+    // What a relocation of a shrunk section has become, with `size` bytes of its field left. For --emit-relocs.
+    uint32_t (*shortened_type)(uint32_t type, uint64_t size);
     const ThunkRules *thunks; // NULL if every branch reaches
 
     // Reports an object that lacks a feature that options insist on. May be NULL.

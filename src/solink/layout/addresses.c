@@ -26,9 +26,13 @@ static void address_task(void *context, size_t object) {
     const Link *link = ((const Addressing *)context)->link;
     Place *places = ((const Addressing *)context)->places;
     const ElfSymbol *entries = object_unit(link->resolution, object)->symbols.items;
+    const bool is_shrunk = link->layout->is_shrunk;
     for (uint32_t id = link->bindings->of[object].first, end = link->bindings->of[object].end; id < end; id++) {
         const Binding *binding = &link->bindings->symbols[id];
         Reach reach = binding->section && !is_live(binding->section) ? REACH_DISCARDED : link->bindings->reach[id];
+        if (UNLIKELY(is_shrunk) && reach == REACH_LOCAL && binding->type == STT_SECTION &&
+            binding->section->kind == SECTION_SHRUNK)
+            reach = REACH_MERGED;
         Place *place = &places[id];
         place->reach = reach;
         place->is_folded = (binding->flags & BINDING_FOLDED) != 0;
@@ -66,6 +70,8 @@ static void place_landmark(const Link *link, LinkerSymbol *symbol) {
         // Relaxed code adds offsets from the thread pointer to it.
         anchor->address = relaxes_tls_calls(link) ? layout->thread_pointer : layout->tls.address;
         anchor->output = layout->outputs[OUT_TDATA].is_present ? OUT_TDATA : OUT_TBSS;
+    } else if (symbol->landmark == AT_GLOBAL_POINTER) {
+        anchor->address = layout->global_pointer;
     } else if (symbol->landmark != AT_IMAGE_START) {
         FOR_EACH (output, layout->order) {
             const OutputSection *section = &layout->outputs[*output];

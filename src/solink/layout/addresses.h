@@ -1,7 +1,7 @@
 // The address of every symbol, once the sections have theirs.
 #pragma once
 
-#include "layout/layout.h"
+#include "layout/shrinking.h"
 #include "resolve/linker_symbols.h"
 #include "scan/frames.h"
 #include "scan/merge.h"
@@ -19,18 +19,24 @@ void evaluate_assignments(const Link *link, LinkerSymbols *symbols);
 // Where the definition itself is, even if a PLT entry stands as the symbol's address.
 uint64_t definition_address(const Link *link, uint32_t id);
 
+// Where a byte goes of a section that is merged or shrunk.
+static inline uint64_t selected_address(const InputSection *section, uint64_t offset) {
+    return section->kind == SECTION_MERGED ? merged_address(section->merged, offset)
+                                           : section->address + shrunk_offset(section->cuts, offset);
+}
+
 static inline uint64_t address_in_section(const InputSection *section, uint64_t offset) {
     if (LIKELY(section->kind == SECTION_PLAIN))
         return section->address + offset;
-    if (section->kind == SECTION_MERGED)
-        return merged_address(section->merged, offset);
+    if (section->kind != SECTION_FRAMES)
+        return selected_address(section, offset);
     return section->address + frame_output_offset(section->frames, offset);
 }
 
-// S + A. With the symbol of a merged section, the addend chooses the piece.
+// S + A. With the symbol of such a section, the addend chooses the byte.
 static inline uint64_t symbol_value(const Link *link, uint32_t id, int64_t addend) {
     const Place *place = &link->slots->places[id];
     uint64_t value = place->address + (uint64_t)addend;
-    return UNLIKELY(place->reach == REACH_MERGED) ? merged_address(link->bindings->symbols[id].section->merged, value)
+    return UNLIKELY(place->reach == REACH_MERGED) ? selected_address(link->bindings->symbols[id].section, value)
                                                   : value;
 }

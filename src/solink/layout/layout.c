@@ -8,6 +8,7 @@
 #include "relocatable/emitted.h"
 #include "resolve/bindings.h"
 #include "synthetic/generated.h"
+#include "synthetic/properties.h"
 
 enum { MEMBERS_PER_RUN = 1024, PREFETCH_DISTANCE = 8, MOST_ROUNDS = 64 };
 
@@ -138,7 +139,8 @@ ElfHeader describe_header(const Link *link) {
     ElfHeader header = {.type = options->kind == OUTPUT_RELOCATABLE ? ET_REL
                                 : is_position_independent(options)  ? ET_DYN
                                                                     : ET_EXEC,
-                        .machine = link->target->machine};
+                        .machine = link->target->machine,
+                        .flags = link->properties->header_flags};
     for (size_t i = 0; i < link->resolution->objects.count; i++)
         if (link->bindings->of[i].uses_gnu_abi)
             header.ident[EI_OSABI] = ELFOSABI_GNU;
@@ -176,6 +178,9 @@ void copy_file_offsets(Layout *layout) {
         if (layout->outputs[*output].is_present)
             layout->outputs[*output].header.offset =
                 layout->image.sections.items[layout->outputs[*output].index].header.offset;
+    FOR_EACH (segment, layout->image.segments)
+        if (segment->type == PT_RISCV_ATTRIBUTES)
+            segment->offset = layout->outputs[OUT_ATTRIBUTES].header.offset;
 }
 
 // Returns where the loaded sections end in the file.

@@ -27,6 +27,7 @@ typedef struct Layout {
     uint32_t output_count;
     IdList order; // of all of them, as in the file
     bool has_addresses;
+    bool is_shrunk;
     bool has_sought_far_branches;
     struct Thunks *thunks; // NULL if there are none
 
@@ -34,7 +35,7 @@ typedef struct Layout {
     uint64_t file_size;
     uint64_t image_base;
     ElfSegment tls; // zeroed if there is none
-    uint64_t thread_pointer;
+    uint64_t thread_pointer, global_pointer;
 } Layout;
 
 // The output sections and their members, in order, but without sizes.

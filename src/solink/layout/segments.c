@@ -214,6 +214,9 @@ static void list_segments(const Planner *planner) {
     layout->tls = add_segment(layout, PT_TLS, PF_R, OUT_TDATA, OUT_TBSS);
     add_segment(layout, PT_GNU_PROPERTY, PF_R, OUT_PROPERTY_NOTE, OUT_PROPERTY_NOTE);
     add_segment(layout, PT_GNU_EH_FRAME, PF_R, OUT_EH_FRAME_HDR, OUT_EH_FRAME_HDR);
+    if (layout->outputs[OUT_ATTRIBUTES].is_present) // it gets its offset with the sections that are not loaded
+        PUSH(image->segments, (ElfSegment){PT_RISCV_ATTRIBUTES, PF_R,
+                                           .file_size = layout->outputs[OUT_ATTRIBUTES].header.size, .alignment = 1});
     PUSH(image->segments, (ElfSegment){PT_GNU_STACK, PF_R | PF_W | (has_executable_stack(planner->link) ? PF_X : 0),
                                        .memory_size = planner->link->options->layout.stack_size, .alignment = 16});
     FOR_EACH (load, planner->loads) {
@@ -276,5 +279,6 @@ uint64_t place_segments(const Link *link, Layout *layout) {
         diag_fatal("the addresses given to sections make two segments share the page of 0x%" PRIx64,
                    find_overlap(&planner)->address);
     layout->thread_pointer = link->target->thread_pointer(&layout->tls);
+    layout->global_pointer = link->target->global_pointer ? link->target->global_pointer(link) : 0;
     return end;
 }

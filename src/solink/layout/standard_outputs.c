@@ -46,6 +46,7 @@ const OutputTraits standard_outputs[STANDARD_OUTPUT_COUNT] = {
     [OUT_LRODATA] = {".lrodata", SHT_PROGBITS},
     [OUT_LDATA] = {".ldata", SHT_PROGBITS},
     [OUT_COMMENT] = {".comment", SHT_PROGBITS, SHF_MERGE | SHF_STRINGS, 1},
+    [OUT_ATTRIBUTES] = {".riscv.attributes", SHT_RISCV_ATTRIBUTES},
     [OUT_DEBUG_ARANGES] = {".debug_aranges", SHT_PROGBITS},
     [OUT_DEBUG_INFO] = {".debug_info", SHT_PROGBITS},
     [OUT_DEBUG_ABBREV] = {".debug_abbrev", SHT_PROGBITS},

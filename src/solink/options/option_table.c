@@ -166,6 +166,9 @@ static const OptionRow rows[] = {
     {GNU, "--no-relax-gp", SET(options.machine.no_relax_gp, true), "RISC-V: do not reach data through gp"},
     {GNU, "--fix-cortex-a53-843419[=full|adr|adrp]", SET(options.machine.fix_cortex_a53_843419, true),
      "AArch64: avoid erratum 843419 of the Cortex-A53"},
+    {GNU, "--fix-cortex-a53-835769", SET(options.machine.fix_cortex_a53_835769, true),
+     "AArch64: avoid erratum 835769 of the Cortex-A53"},
+    {OTHER, "--no-fix-cortex-a53-835769", SET(options.machine.fix_cortex_a53_835769, false), "Do not (default)"},
     {GNU, "-z KEYWORD", DO(KEYWORD), "Apply one of the keywords below"},
 
     HEADING("Messages and reports"),
@@ -238,7 +241,7 @@ static const OptionRow rows[] = {
     {GNU, "--orphan-handling=place|warn", CHOOSE(ignored_choice, 0), "Ignored"},
     IGNORED(GNU, "--print-map-discarded, --no-print-map-discarded, --print-memory-usage, --stats"),
     IGNORED(GNU, "--warn-constructors, --warn-section-align, --warn-rwx-segments, --no-warn-rwx-segments"),
-    IGNORED(OTHER, "--apply-dynamic-relocs, --rosegment, --no-fix-cortex-a53-835769, --no-execute-only"),
+    IGNORED(OTHER, "--apply-dynamic-relocs, --rosegment, --no-execute-only"),
     IGNORED(OTHER, "--call-graph-profile-sort[=METHOD], --no-call-graph-profile-sort"),
     IGNORED(OTHER, "--vs-diagnostics"),
     IGNORED(OTHER, "--detach, --no-detach, --quick-exit, --no-quick-exit"),
@@ -258,7 +261,7 @@ static const OptionRow rows[] = {
     // Known, so that the error can say what to do, and so that -unique is not taken for -u nique.
     REFUSED(GNU, "-a, -A, --architecture, -c, --mri-script, -dT, --default-script, -EB, -G, --gpsize, -Y"),
     REFUSED(GNU, "--default-imported-symver, --embedded-relocs, --enable-non-contiguous-regions"),
-    REFUSED(GNU, "--fix-cortex-a53-835769, --force-exe-suffix, --just-symbols, --no-define-common"),
+    REFUSED(GNU, "--force-exe-suffix, --just-symbols, --no-define-common"),
     REFUSED(GNU, "--out-implib, --print-output-format, --split-by-file, --split-by-reloc, --task-link"),
     REFUSED(GNU, "--enable-non-contiguous-regions-warnings"),
     REFUSED(GNU, "-Trodata-segment, -Tldata-segment, --unique, --version-exports-section"),

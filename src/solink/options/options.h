@@ -146,7 +146,7 @@ typedef struct {
     bool ibt, ibt_plt, shadow_stack;
     unsigned x86_isa_level; // 1 for the baseline to 4; 0 if not given
     ReportLevel cet_report, bti_report;
-    bool force_bti, pac_plt, fix_cortex_a53_843419;
+    bool force_bti, pac_plt, fix_cortex_a53_843419, fix_cortex_a53_835769;
     bool no_relax_gp;
 } MachineOptions;
 

@@ -56,7 +56,7 @@ static ALWAYS_INLINE bool patch_operands(const Patch *patch, const ElfRela *relo
     const Place *place = &patch->places[id];
     uint64_t offset = relocation->offset - patch->begin, value = place->address + (uint64_t)relocation->addend;
     if (UNLIKELY(place->reach == REACH_MERGED))
-        value = merged_address(patch->link->bindings->symbols[id].section->merged, value);
+        value = selected_address(patch->link->bindings->symbols[id].section, value);
     *operands = (Operands){relocation, patch->output + offset, patch->address + offset, value, id, place};
     return true;
 }

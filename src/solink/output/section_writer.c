@@ -52,12 +52,17 @@ static void write_section(Patch *patch, const InputSection *section, uint8_t *ou
     }
     if (!section->data)
         return;
-    patch->output = memcpy(output, section->data, section->size);
+    bool is_shrunk = section->kind == SECTION_SHRUNK;
+    if (is_shrunk)
+        copy_uncut_bytes(section, output);
+    else
+        memcpy(output, section->data, section->size);
+    patch->output = output;
     if (section->relocation_count == 0)
         return;
     patch->address = section->address;
     patch->begin = 0;
-    patch->end = section->size;
+    patch->end = is_shrunk ? section->cuts->input_size : section->size;
     patch->relocations = section->relocations;
     patch->count = section->relocation_count;
     (is_loaded(section) ? link->target->relocate : relocate_unloaded)(patch);

@@ -30,30 +30,52 @@ static ALWAYS_INLINE void store(const Patch *patch, const ElfRela *relocation, u
     }
 }
 
-static __attribute__((noinline)) void relocate_other(const Patch *patch, const ElfRela *relocation, uint64_t dead) {
+static bool is_for_target(const Patch *patch, const ElfRela *relocation) {
+    const RelocationType *type = relocation_type(patch->link->target, relocation->type);
+    return type->is_data && !is_plain(type) &&
+           (type->use == USE_NOTHING || type->use == USE_RELATIVE || type->use == USE_ABSOLUTE);
+}
+
+// The target gets those that follow too, since a label difference takes two. Returns the last that it has applied.
+static __attribute__((noinline)) const ElfRela *relocate_other(const Patch *patch, const ElfRela *relocation,
+                                                               uint64_t dead) {
     const RelocationType *type = &patch->types[relocation->type];
+    const ElfRela *next = relocation;
+    while (next != patch->relocations + patch->count && is_for_target(patch, next))
+        next++;
+    if (next != relocation) {
+        Patch run = *patch;
+        run.relocations = relocation;
+        run.count = (uint32_t)(next - relocation);
+        patch->link->target->relocate(&run);
+        return next - 1;
+    }
     Operands operands;
-    Patch single = *patch;
-    single.relocations = relocation;
-    single.count = 1;
     if (type->is_data && type->use == USE_TLS_MODULE_OFFSET && patch_operands(patch, relocation, &operands))
         store(patch, relocation,
               operands.place->reach == REACH_DISCARDED ? dead : patch_module_offset(patch, &operands));
-    else if (type->is_data && (type->use == USE_NOTHING || type->use == USE_RELATIVE || type->use == USE_ABSOLUTE))
-        patch->link->target->relocate(&single);
     else if (type->use != USE_NOTHING)
         report_unsupported(patch->link, patch->section, relocation);
+    return relocation;
 }
 
-static void relocate_pieces(const Patch *patch, const ElfRela *const *relocations, size_t count) {
+static void relocate_pieces(const Patch *patch, const ElfRela **relocations, size_t total) {
     const MergedSection *sections[BATCH_SIZE];
     uint64_t offsets[BATCH_SIZE];
     const uint64_t *shifts[BATCH_SIZE];
-    for (size_t i = 0; i < count; i++) {
-        uint32_t id = patch->ids[relocations[i]->symbol];
-        sections[i] = patch->link->bindings->symbols[id].section->merged;
-        offsets[i] = patch->places[id].address + (uint64_t)relocations[i]->addend;
-        __builtin_prefetch(&sections[i]->blocks[offset_inside(sections[i], offsets[i]) / 64]);
+    size_t count = 0;
+    for (size_t i = 0; i < total; i++) {
+        const ElfRela *relocation = relocations[count] = relocations[i];
+        uint32_t id = patch->ids[relocation->symbol];
+        const InputSection *section = patch->link->bindings->symbols[id].section;
+        offsets[count] = patch->places[id].address + (uint64_t)relocation->addend;
+        if (LIKELY(section->kind == SECTION_MERGED)) {
+            sections[count] = section->merged;
+            __builtin_prefetch(&section->merged->blocks[offset_inside(section->merged, offsets[count]) / 64]);
+            count++;
+        } else if (!patch->places[id].is_folded || !drops_folded_code(patch->link, patch->section)) {
+            store(patch, relocation, selected_address(section, offsets[count]));
+        }
     }
     for (size_t i = 0; i < count; i++)
         __builtin_prefetch(shifts[i] = piece_shift(sections[i], offsets[i]));
@@ -72,7 +94,7 @@ void relocate_unloaded(const Patch *shared) {
         if (!patch_check(&patch, relocation))
             return;
         if (UNLIKELY(!is_plain(&patch.types[relocation->type]))) {
-            relocate_other(shared, relocation, dead);
+            relocation = relocate_other(shared, relocation, dead);
             continue;
         }
         const Place *place = &patch.places[patch.ids[relocation->symbol]];

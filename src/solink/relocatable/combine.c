@@ -172,7 +172,8 @@ static void make_section(Combiner *combiner, uint32_t standard, const OutputTrai
     append(combiner, &made->section, &contribution);
 }
 
-static const uint8_t generated_outputs[] = {OUT_PROPERTY_NOTE, OUT_BUILD_ID, OUT_PACKAGE_NOTE, OUT_COMMENT};
+static const uint8_t generated_outputs[] = {OUT_PROPERTY_NOTE, OUT_BUILD_ID, OUT_PACKAGE_NOTE, OUT_COMMENT,
+                                            OUT_ATTRIBUTES};
 
 static void make_sections(Combiner *combiner) {
     static const OutputTraits stack_notes[] = {{".note.GNU-stack", SHT_PROGBITS},

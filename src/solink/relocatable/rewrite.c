@@ -39,6 +39,12 @@ static ElfRela without_symbol(const Rewriter *rewriter, ElfRela relocation) {
     return relocation;
 }
 
+static void follow_cuts(const Target *target, const InputSection *section, const ElfRela *input, ElfRela *output) {
+    output->offset = selected_address(section, input->offset);
+    output->type = target->shortened_type(
+        input->type, shrunk_size(section->cuts, input->offset, relocation_type(target, input->type)->size));
+}
+
 static void rewrite_range(Rewriter *rewriter, uint32_t first, uint32_t count, uint64_t shift) {
     const Link *link = rewriter->link;
     const InputSection *section = rewriter->section;
@@ -53,6 +59,8 @@ static void rewrite_range(Rewriter *rewriter, uint32_t first, uint32_t count, ui
         }
         uint32_t id = ids[input->symbol], index = indexes[id];
         ElfRela relocation = {input->offset + shift, input->type, index & ~INDEX_OF_SECTION, input->addend};
+        if (UNLIKELY(section->kind == SECTION_SHRUNK))
+            follow_cuts(link->target, section, input, &relocation);
         if (index & INDEX_OF_SECTION) {
             relocation.addend = addend_from_output(link, &link->bindings->symbols[id], input->addend);
         } else if (UNLIKELY(index == 0) && input->symbol != 0) {

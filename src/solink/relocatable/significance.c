@@ -2,14 +2,14 @@
 
 #include "relocatable/rewrite.h"
 #include "scan/foldable.h"
+#include "uleb128.h"
 
 static bool mark_listed(const Link *link, const KeptSymbols *symbols, size_t object, bool *is_significant) {
     const Unit *unit = object_unit(link->resolution, object);
     Bytes table;
     if (!read_significance_table(unit, &table))
         return false;
-    for (size_t at = 0; at < table.size;) {
-        uint64_t symbol = next_significant_symbol(table, &at);
+    for (uint64_t symbol; uleb128_read(&table, &symbol);) {
         if (symbol >= unit->symbols.count)
             return false;
         uint32_t id = link->bindings->of[object].ids[symbol], index = symbols->indexes[id] & ~INDEX_OF_SECTION;
@@ -25,9 +25,9 @@ Bytes merge_significant_addresses(const Link *link, const KeptSymbols *symbols) 
         if (object_unit(link->resolution, object)->kind == UNIT_OBJECT &&
             !mark_listed(link, symbols, object, is_significant))
             return (Bytes){0};
-    VECTOR(uint8_t) table = {0};
+    uint8_t *table = NEW_ARRAY(uint8_t, (size_t)symbols->table.end.symbols * ULEB128_MOST_BYTES), *end = table;
     for (uint32_t index = 1; index < symbols->table.end.symbols; index++)
-        for (uint32_t rest = is_significant[index] ? index : 0; rest != 0; rest >>= 7) // ULEB128
-            PUSH(table, (uint8_t)((rest & 0x7f) | (rest > 0x7f) << 7));
-    return (Bytes){table.count ? table.items : (const uint8_t *)"", table.count};
+        if (is_significant[index])
+            end = uleb128_write(end, index);
+    return (Bytes){table, (size_t)(end - table)};
 }

@@ -126,7 +126,7 @@ static Reach bind_definition(const Link *link, const Symbol *symbol, Binding *bi
     } else if (unit->kind == UNIT_INTERNAL) {
         LinkerSymbol *made = linker_symbol_at(link->linker_symbols, binding->entry);
         binding->section = &made->anchor;
-        binding->flags = BINDING_AT_ANCHOR;
+        binding->flags = BINDING_AT_ANCHOR | (made->landmark == AT_GLOBAL_POINTER ? BINDING_OUT_OF_BOUNDS : 0);
         binding->type = made->type;
         is_absolute = made->landmark == AT_EXPRESSION && !made->anchor_name;
     } else {

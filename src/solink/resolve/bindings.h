@@ -32,6 +32,7 @@ enum {
     BINDING_AT_ANCHOR = 1 << 3,     // the address is that of `section`, without the symbol's own value
     BINDING_NAMES_VERSION = 1 << 4, // its object spells it with a version
     BINDING_FOLDED = 1 << 5,        // `section` stands for an identical one, in which it was defined
+    BINDING_OUT_OF_BOUNDS = 1 << 6, // it may lie outside every section, so symbol tables name none
 };
 
 typedef struct {

@@ -94,6 +94,7 @@ static void provide_standard_symbols(Provision *provision, const StandardSymbol 
             provision->result->has_got_base = true;
             symbol.output = provision->link->target->got_base_is_got_plt ? OUT_GOT_PLT : OUT_GOT;
         }
+        provision->result->has_global_pointer |= standard->landmark == AT_GLOBAL_POINTER;
         provide(provision, standard->name, standard->visibility, symbol);
     }
 }
@@ -151,6 +152,15 @@ static void add_assignments(Provision *provision) {
     }
 }
 
+// The loader looks it up, to set the register before it calls any code of the program.
+static void export_global_pointer(Resolution *resolution, const LinkerSymbols *symbols) {
+    FOR_EACH (symbol, symbols->list) {
+        const Unit *unit = object_unit(resolution, symbol->entry.unit);
+        if (symbol->landmark == AT_GLOBAL_POINTER)
+            resolution->symbols[unit_mention(unit, symbol->entry.index)->name].flags |= SYMBOL_USED_BY_LIBRARY;
+    }
+}
+
 LinkerSymbols *provide_linker_symbols(const Link *link, Resolution *resolution, InternTable *names) {
     Provision provision = {link, names, .result = NEW(LinkerSymbols)};
     if (link->options->kind != OUTPUT_RELOCATABLE) {
@@ -161,6 +171,8 @@ LinkerSymbols *provide_linker_symbols(const Link *link, Resolution *resolution, 
     add_assignments(&provision);
     symbol_list_finish(&provision.symbols, resolution->objects.items[resolution->objects.count - 1].unit);
     resolve_linker_symbols(resolution, names, link->options);
+    if (provision.result->has_global_pointer && link->options->kind == OUTPUT_EXECUTABLE)
+        export_global_pointer(resolution, provision.result);
     order_assignments(resolution, provision.result);
     FOR_EACH (symbol, provision.result->list)
         symbol->anchor = (InputSection){.object = symbol->entry.unit, .flags = SHF_ALLOC, .is_live = true};

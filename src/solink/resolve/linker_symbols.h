@@ -12,6 +12,7 @@ typedef enum {
     AT_DATA_END, // of what the file holds, which is where the zeros start
     AT_IMAGE_END,
     AT_TLS_MODULE_BASE,
+    AT_GLOBAL_POINTER,
     AT_EXPRESSION,
 } Landmark;
 
@@ -43,7 +44,7 @@ typedef struct LinkerSymbols {
     VECTOR(LinkerSymbol) list; // the assignments last, in their order
     IdList places[2];          // in `list`, by SymbolEntry.index less 1: for the options' object, and for the last
     IdList assignments;        // their places in `list`, each after those that it uses
-    bool has_got_base;
+    bool has_got_base, has_global_pointer;
 } LinkerSymbols;
 
 // Defines in `resolution` those that something uses and nothing else defines.

@@ -1,6 +1,7 @@
 #include "scan/foldable.h"
 
 #include "parallel.h"
+#include "uleb128.h"
 
 typedef struct {
     const Link *link;
@@ -69,23 +70,11 @@ static void classify_task(void *context, size_t object) {
     }
 }
 
-uint64_t next_significant_symbol(Bytes table, size_t *at) {
-    uint64_t index = 0;
-    for (unsigned shift = 0; *at < table.size; shift = (unsigned)min_u64(shift + 7, 35)) {
-        uint8_t byte = table.data[(*at)++];
-        index |= (uint64_t)(byte & 0x7f) << shift;
-        if (!(byte & 0x80))
-            break;
-    }
-    return index;
-}
-
+// The table is a list of symbol indexes.
 static void follow_table(const Survey *survey, const Unit *unit, const uint32_t *ids, Bytes table) {
-    for (size_t at = 0; at < table.size;) {
-        uint64_t index = next_significant_symbol(table, &at);
+    for (uint64_t index; uleb128_read(&table, &index);)
         if (index < unit->symbols.count)
             address_counts(survey, ids[index]);
-    }
 }
 
 static void follow_relocations(const Survey *survey, const Unit *unit, const uint32_t *ids,
@@ -95,8 +84,9 @@ static void follow_relocations(const Survey *survey, const Unit *unit, const uin
         return;
     for (uint32_t i = 0; i < section->relocation_count; i++) {
         const ElfRela *relocation = &section->relocations[i];
-        if (relocation->symbol < unit->symbols.count &&
-            (!is_code(section) || relocation_type(survey->link->target, relocation->type)->use != USE_CALL) &&
+        const RelocationType *type = relocation_type(survey->link->target, relocation->type);
+        bool takes_no_address = type->use == USE_CALL || (type->use == USE_NOTHING && !type->is_data);
+        if (relocation->symbol < unit->symbols.count && (!is_code(section) || !takes_no_address) &&
             (survey->is_safe || relocation->symbol >= unit->symbols.first_global))
             address_counts(survey, ids[relocation->symbol]);
     }

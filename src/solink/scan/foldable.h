@@ -14,11 +14,8 @@ typedef struct {
 
 Foldable find_foldable(const Link *link);
 
-// False unless the object has a .llvm_addrsig that can be trusted.
+// False unless the object has a .llvm_addrsig that can be trusted. It lists symbol indexes in ULEB128.
 bool read_significance_table(const Unit *unit, Bytes *table);
-
-// The table is a list of symbol indexes in ULEB128. This reads the one at `*at`, and moves on.
-uint64_t next_significant_symbol(Bytes table, size_t *at);
 
 static inline size_t place_in_object(const Link *link, const InputSection *section) {
     return (size_t)(section - link->sections->of[section->object].items);

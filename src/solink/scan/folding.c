@@ -180,10 +180,10 @@ static void put_relocations(Shape *shape, const InputSection *section, uint32_t 
         const ElfRela *relocation = &section->relocations[i];
         Reference reference = {
             .offset = relocation->offset - start, .type = relocation->type, .addend = relocation->addend};
-        if (LIKELY(relocation->symbol < symbol_count))
-            identify_target(shape, ids[relocation->symbol], &reference);
-        else
+        if (UNLIKELY(relocation->symbol >= symbol_count))
             reference.base = (uintptr_t)relocation; // it stays, for the scan to report
+        else if (relocation->symbol != 0)           // each object's null symbol has an id of its own
+            identify_target(shape, ids[relocation->symbol], &reference);
         put(shape, &reference, sizeof reference);
     }
 }

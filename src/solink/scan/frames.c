@@ -4,8 +4,6 @@
 #include "intern_table.h"
 #include "parallel.h"
 
-#include <stdlib.h>
-
 // A record starts with its length and an id: 0 in a CIE, and in an FDE the distance back to its CIE.
 // An FDE goes on with the address of its function.
 enum { ID_OFFSET = 4, FUNCTION_OFFSET = 8, TERMINATOR_SIZE = 4 };
@@ -14,23 +12,6 @@ typedef struct {
     const Link *link;
     Frames *frames;
 } FrameWork;
-
-static int compare_offsets(const void *left, const void *right) {
-    const ElfRela *a = left, *b = right;
-    return (a->offset > b->offset) - (a->offset < b->offset);
-}
-
-static void sort_relocations(InputSection *section) {
-    for (uint32_t i = 1; i < section->relocation_count; i++) {
-        if (section->relocations[i - 1].offset > section->relocations[i].offset) {
-            size_t size = section->relocation_count * sizeof(ElfRela);
-            ElfRela *sorted = arena_copy(section->relocations, size, size);
-            qsort(sorted, section->relocation_count, sizeof(ElfRela), compare_offsets);
-            section->relocations = sorted;
-            return;
-        }
-    }
-}
 
 static Error count_records(FrameSection *frames) {
     const InputSection *section = frames->section;

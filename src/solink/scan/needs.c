@@ -131,7 +131,7 @@ static void record_site(const Scan *scan, const InputSection *section, const Elf
 static __attribute__((noinline)) unsigned act(const Scan *scan, const InputSection *section, const ElfRela *relocation,
                                               uint32_t id, unsigned action) {
     const Link *link = scan->link;
-    if ((action & ACT_TRY_BYPASS) && link->target->can_bypass_got(section, relocation))
+    if ((action & ACT_TRY_BYPASS) && link->target->can_bypass_got && link->target->can_bypass_got(section, relocation))
         return 0;
     uint8_t needs = (uint8_t)action;
     if (needs & ~needs_of(scan->result, id))

@@ -4,6 +4,7 @@
 #include "input/compressed.h"
 #include "parallel.h"
 #include "scan/constructors.h"
+#include "sort.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -292,6 +293,38 @@ Sections *select_sections(const Link *link) {
     for (size_t i = 0; i < object_count; i++)
         result->loaded_size += result->of[i].loaded_size;
     return result;
+}
+
+static COLD void sort_a_copy(InputSection *section) {
+    uint64_t *order = NEW_ARRAY(uint64_t, section->relocation_count);
+    for (uint32_t i = 0; i < section->relocation_count; i++)
+        order[i] = min_u64(section->relocations[i].offset, UINT32_MAX) << 32 | i;
+    radix_sort(order, section->relocation_count, 32);
+    ElfRela *sorted = NEW_ARRAY(ElfRela, section->relocation_count);
+    for (uint32_t i = 0; i < section->relocation_count; i++)
+        sorted[i] = section->relocations[(uint32_t)order[i]];
+    section->relocations = sorted;
+}
+
+void sort_relocations(InputSection *section) {
+    for (uint32_t i = 1; i < section->relocation_count; i++) {
+        if (section->relocations[i - 1].offset > section->relocations[i].offset) {
+            sort_a_copy(section);
+            return;
+        }
+    }
+}
+
+size_t first_relocation_from(const ElfRela *relocations, size_t count, uint64_t offset) {
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (relocations[middle].offset < offset)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
 }
 
 const char *section_name(const Link *link, const InputSection *section) {

@@ -11,6 +11,7 @@ typedef enum {
     SECTION_PLAIN,
     SECTION_MERGED, // strings or constants, of which the output keeps one copy each
     SECTION_FRAMES, // .eh_frame
+    SECTION_SHRUNK, // code from which layout has cut bytes
     SECTION_THUNKS, // an island that layout has added
 } SectionKind;
 
@@ -23,6 +24,7 @@ typedef struct InputSection {
     union {
         const struct MergedSection *merged;
         struct FrameSection *frames;
+        struct Cuts *cuts;
         const struct Island *island;
     };
     uint32_t relocation_count;
@@ -95,6 +97,12 @@ static inline bool is_live_code(const InputSection *section) {
     return (section->flags & SHF_EXECINSTR) && is_loaded(section) && is_live(section) &&
            section->kind == SECTION_PLAIN && section->data;
 }
+
+// By offset. Those at one offset keep their order.
+void sort_relocations(InputSection *section);
+
+// The place of the first of the sorted `relocations` that is not below `offset`.
+size_t first_relocation_from(const ElfRela *relocations, size_t count, uint64_t offset);
 
 const char *section_name(const Link *link, const InputSection *section);
 

@@ -18,10 +18,14 @@ static DynamicKind final_kind(const Link *link, const DynamicSite *site) {
 
 bool is_packed(const Link *link, const DynamicSite *site) {
     return link->options->dynamic.pack_relative && final_kind(link, site) == DYNAMIC_RELATIVE &&
-           site->offset % 8 == 0 && (!site->section || site->section->alignment_log2 >= 3);
+           site->offset % 8 == 0 &&
+           (!site->section ||
+            (site->section->alignment_log2 >= 3 && !(site->section->flags & SHF_EXECINSTR))); // code may shrink
 }
 
 uint64_t site_address(const Link *link, const DynamicSite *site) {
+    if (site->section && UNLIKELY(site->section->kind == SECTION_SHRUNK))
+        return selected_address(site->section, site->offset);
     return (site->section ? site->section->address : output_address(link, OUT_GOT)) + site->offset;
 }
 

@@ -23,6 +23,7 @@
     X(OUT_GOT, got)                            \
     X(OUT_GOT_PLT, got_plt)                    \
     X(OUT_COMMENT, comment)                    \
+    X(OUT_ATTRIBUTES, attributes)              \
     X(OUT_SYMTAB, symbol_table)                \
     X(OUT_SYMTAB_SHNDX, large_section_indexes) \
     X(OUT_STRTAB, symbol_names)

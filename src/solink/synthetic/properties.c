@@ -40,6 +40,13 @@ void add_property_bits(Properties *properties, uint32_t type, uint32_t bits) {
     find(properties, type)->bits |= bits;
 }
 
+void remove_property(Properties *properties, uint32_t type) {
+    Property *property = find(properties, type);
+    if (property)
+        memmove(property, property + 1,
+                (size_t)(properties->list.items + --properties->list.count - property) * sizeof *property);
+}
+
 void read_property_notes(Bytes notes, Properties *properties) {
     for (uint64_t at = 0; range_fits(at, GNU_NOTE_HEADER_SIZE, notes.size);) {
         const uint8_t *note = notes.data + at;
@@ -105,4 +112,14 @@ static void write(const Link *link, uint8_t *contents, size_t task) {
     }
 }
 
+static uint64_t attributes_size(const Link *link) {
+    return link->properties->attributes.size;
+}
+
+static void write_attributes(const Link *link, uint8_t *contents, size_t task) {
+    (void)task;
+    memcpy(contents, link->properties->attributes.data, link->properties->attributes.size);
+}
+
 const Generator property_note_generator = {size, write};
+const Generator attributes_generator = {attributes_size, write_attributes};

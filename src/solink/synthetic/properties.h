@@ -9,6 +9,11 @@ typedef struct {
 
 typedef struct Properties {
     VECTOR(Property) list; // by rising type
+
+    // Some machines say such things elsewhere.
+    uint32_t header_flags;
+    Bytes attributes;
+    bool reserves_global_pointer; // its register has another use
 } Properties;
 
 Properties *merge_properties(const Link *link);
@@ -18,3 +23,4 @@ void read_property_notes(Bytes notes, Properties *properties);
 
 uint32_t property_bits(const Properties *properties, uint32_t type);
 void add_property_bits(Properties *properties, uint32_t type, uint32_t bits);
+void remove_property(Properties *properties, uint32_t type);

@@ -8,7 +8,8 @@ typedef struct Place {
     uint64_t address;   // written once layout is done; for REACH_MERGED, the offset in the input section
     uint32_t got;       // its first GOT slot, from 1; 0 if it has none
     uint32_t plt : 24;  // its PLT entry, from 1; 0 if it has none
-    uint32_t reach : 7; // as in Bindings, but REACH_DISCARDED for what garbage collection removed
+    uint32_t reach : 7; // as in Bindings, but REACH_DISCARDED for what garbage collection removed, and REACH_MERGED for
+                        // the symbol of a shrunk section too
     uint32_t is_folded : 1;
 } Place;
 

@@ -42,11 +42,13 @@ OutputSymbol describe_symbol(const Link *link, uint32_t id) {
         strength = strength == STB_GNU_UNIQUE && link->options->symbols.no_unique ? STB_GLOBAL : strength;
     }
 
+    if (binding->section && UNLIKELY(binding->section->kind == SECTION_SHRUNK))
+        result.symbol.size = shrunk_size(binding->section->cuts, result.symbol.value, result.symbol.size);
     result.symbol.value = place->address - (type == STT_TLS ? link->layout->tls.address : 0);
     result.symbol.section = SHN_ABS;
     if (UNLIKELY(binding->flags & BINDING_AT_ANCHOR)) // a common symbol may have grown
         result.symbol.size = binding->section->size;
-    if (binding->section && place->reach != REACH_ABSOLUTE)
+    if (binding->section && place->reach != REACH_ABSOLUTE && !(binding->flags & BINDING_OUT_OF_BOUNDS))
         result.section = link->layout->outputs[binding->section->output].index;
     if (UNLIKELY(place->reach == REACH_IFUNC) && (needs_of(link->needs, id) & NEEDS_CANONICAL_PLT)) {
         type = STT_FUNC;

@@ -27,8 +27,8 @@ extern const RelocationType aarch64_relocation_types[A64_RELOCATION_COUNT];
 bool aarch64_can_bypass_got(const InputSection *section, const ElfRela *relocation);
 void aarch64_relocate(const Patch *patch);
 
-// erratum.c
-void aarch64_find_erratum_843419(const Link *link, uint32_t object, ThunkRequests *requests);
+// errata.c
+void aarch64_find_errata(const Link *link, uint32_t object, ThunkRequests *requests);
 
 static inline uint64_t aarch64_page(uint64_t address) {
     return address & -(uint64_t)A64_PAGE_SIZE;

@@ -129,8 +129,8 @@ static bool write_far_jump(const Link *link, uint8_t *code, uint64_t address, ui
     return !is_position_independent(link->options);
 }
 
-static bool avoids_erratum(const Options *options) {
-    return options->machine.fix_cortex_a53_843419;
+static bool avoids_errata(const Options *options) {
+    return options->machine.fix_cortex_a53_843419 || options->machine.fix_cortex_a53_835769;
 }
 
 static const ThunkRules thunk_rules = {
@@ -140,8 +140,8 @@ static const ThunkRules thunk_rules = {
     .fault_period = A64_PAGE_SIZE,
     .alignment_log2 = 3,
     .needs_landings = has_bti,
-    .needs_detours = avoids_erratum,
-    .find_detours = aarch64_find_erratum_843419,
+    .needs_detours = avoids_errata,
+    .find_detours = aarch64_find_errata,
     .write_branch = write_branch,
     .write_landing = write_landing,
     .write_far_jump = write_far_jump,

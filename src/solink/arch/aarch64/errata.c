@@ -1,11 +1,13 @@
-// Erratum 843419 of the Cortex-A53: a load or store may use a wrong address in this sequence.
+// Two errata of the Cortex-A53. In each, the last instruction of a sequence takes a detour. A needless detour is
+// harmless, so the tests err on that side.
 //
-//  1. An ADRP that writes Xn, in one of the last two words of a page.
-//  2. A load or store that does not write Xn.
-//  3. Perhaps one more instruction, which is not a branch.
-//  4. A load or store at an unsigned offset from Xn.
+// 835769: a 64-bit multiply-accumulate may be wrong if it comes straight after a load or store.
 //
-// The last one takes a detour. A needless detour is harmless, so the test of the second errs on that side.
+// 843419: a load or store may use a wrong address after
+//  1. an ADRP that writes Xn, in one of the last two words of a page,
+//  2. a load or store that does not write Xn, and
+//  3. perhaps one more instruction, which is not a branch,
+// if it is at an unsigned offset from Xn.
 #include "arch/aarch64/aarch64.h"
 
 #include "sort.h"
@@ -51,6 +53,32 @@ static uint64_t find_sequence(const InputSection *section, uint64_t offset) {
     return 0;
 }
 
+static void find_843419(const InputSection *section, Offsets *found) {
+    // Before the section's start, the offset wraps around, and is out of its bounds.
+    for (uint64_t risky = aarch64_page(section->address) + FIRST_RISKY_OFFSET; risky < section->address + section->size;
+         risky += A64_PAGE_SIZE) {
+        uint64_t last = find_sequence(section, risky - section->address);
+        if (last == 0)
+            last = find_sequence(section, risky + A64_INSTRUCTION_SIZE - section->address);
+        if (last != 0)
+            PUSH(*found, last);
+    }
+}
+
+// MADD, MSUB and their widening forms, unless they add the zero register.
+static bool is_multiply_accumulate(uint32_t instruction) {
+    uint32_t form = bit_field(instruction, 23, 21);
+    return instruction >> 24 == 0x9b && (form == 0 || form == 1 || form == 5) && bit_field(instruction, 14, 10) != 31;
+}
+
+static void find_835769(const InputSection *section, Offsets *found) {
+    for (uint64_t at = A64_INSTRUCTION_SIZE; range_fits(at, A64_INSTRUCTION_SIZE, section->size);
+         at += A64_INSTRUCTION_SIZE)
+        if (is_multiply_accumulate(load32(section->data + at)) &&
+            is_load_or_store(load32(section->data + at - A64_INSTRUCTION_SIZE)))
+            PUSH(*found, at);
+}
+
 // The symbols $x and $d say where code and data start. Each becomes its section, its offset and a bit for data.
 static uint64_t mapping_key(uint64_t section, uint64_t offset, bool is_data) {
     return (section << OFFSET_BITS | min_u64(offset, ((uint64_t)1 << OFFSET_BITS) - 1)) << 1 | is_data;
@@ -75,36 +103,38 @@ static bool is_data(const Offsets *mapping, const InputSection *section, uint64_
     return last >= mapping_key(section->index, 0, false) && (last & 1);
 }
 
-static void request_detours(const InputSection *section, const Offsets *found, ThunkRequests *requests) {
-    size_t first = requests->count;
-    FOR_EACH (offset, *found)
-        PUSH(*requests, (ThunkRequest){section->address + *offset, {THUNK_DETOUR, 0, (int64_t)*offset, section}});
+static void request_detours(const InputSection *section, const Offsets *mapping, Offsets *found,
+                            ThunkRequests *requests) {
+    size_t first = requests->count, count = 0;
+    radix_sort(found->items, found->count, 0);
+    FOR_EACH (offset, *found) {
+        if (!is_data(mapping, section, *offset)) {
+            found->items[count++] = *offset;
+            PUSH(*requests, (ThunkRequest){section->address + *offset, {THUNK_DETOUR, 0, (int64_t)*offset, section}});
+        }
+    }
     for (uint32_t i = 0; i < section->relocation_count; i++) {
         const ElfRela *relocation = &section->relocations[i];
-        size_t place = lower_bound(found->items, found->count, relocation->offset);
-        if (place < found->count && found->items[place] == relocation->offset && relocation->type != R_AARCH64_NONE)
+        size_t place = lower_bound(found->items, count, relocation->offset);
+        if (place < count && found->items[place] == relocation->offset && relocation->type != R_AARCH64_NONE)
             requests->items[first + place].thunk.relocation = relocation;
     }
 }
 
-void aarch64_find_erratum_843419(const Link *link, uint32_t object, ThunkRequests *requests) {
+void aarch64_find_errata(const Link *link, uint32_t object, ThunkRequests *requests) {
     Offsets mapping = {0}, found = {0};
     FOR_EACH (section, link->sections->of[object]) {
         if (!is_live_code(section) || section->address % A64_INSTRUCTION_SIZE != 0)
             continue;
         found.count = 0;
-        // Before the section's start, the offset wraps around, and is out of its bounds.
-        for (uint64_t page = aarch64_page(section->address);
-             page + FIRST_RISKY_OFFSET < section->address + section->size; page += A64_PAGE_SIZE) {
-            uint64_t start = page + FIRST_RISKY_OFFSET - section->address, last = find_sequence(section, start);
-            if (last == 0)
-                last = find_sequence(section, start + A64_INSTRUCTION_SIZE);
-            if (last != 0 && mapping.count == 0)
-                mapping = read_mapping(object_unit(link->resolution, object));
-            if (last != 0 && !is_data(&mapping, section, last))
-                PUSH(found, last);
-        }
-        if (found.count != 0)
-            request_detours(section, &found, requests);
+        if (link->options->machine.fix_cortex_a53_843419)
+            find_843419(section, &found);
+        if (link->options->machine.fix_cortex_a53_835769)
+            find_835769(section, &found);
+        if (found.count == 0)
+            continue;
+        if (mapping.count == 0)
+            mapping = read_mapping(object_unit(link->resolution, object));
+        request_detours(section, &mapping, &found, requests);
     }
 }
