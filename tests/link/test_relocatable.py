@@ -206,6 +206,16 @@ def test_notes(build):
     assert combine(build, "a.o c.o").contents(".gnu.warning.a") == b"do not\0"
 
 
+@pytest.mark.only_on("riscv64")
+@pytest.mark.beyond_gnu
+def test_relaxation_keeps_the_alignment_of_joined_code(build):
+    build.compile("a.s", ".globl a\na: call b")
+    build.compile("b.s", ".option norelax\n.balign 64\n.globl b\nb: ret")
+    combine(build, "a.o b.o")
+    for linker in build, build.gnu:
+        assert linker.program("all.o -e a", direct=True).symbols["b"].value % 64 == 0
+
+
 @pytest.mark.beyond_gnu
 def test_significant_addresses_survive(build):
     clang = build.using("clang")

@@ -68,6 +68,11 @@ static void prepare(const ElfFile *elf, InputSection *section) {
         drop_section(section);
 }
 
+// Where the final link cuts bytes from code, only the start of a section is sure to get its alignment back.
+static bool stays_apart(const Link *link, const InputSection *section) {
+    return (section->flags & (SHF_GROUP | SHF_LINK_ORDER)) || (link->target->choose_cuts && is_live_code(section));
+}
+
 static void intern_names(InternTable *names, Contribution *const *waiting, size_t count) {
     Str strings[INTERN_BATCH];
     uint32_t numbers[INTERN_BATCH];
@@ -104,7 +109,7 @@ static void describe_task(void *context, size_t object) {
             *contribution = (Contribution){plain_name(elf_section_name(elf, section->index)), .type = header->type,
                                            (uint32_t)header->entry_size, kept_relocation_count(section)};
         }
-        if (!(section->flags & (SHF_GROUP | SHF_LINK_ORDER)))
+        if (!stays_apart(link, section))
             waiting[waiting_count++] = contribution;
         if (waiting_count == INTERN_BATCH) {
             intern_names(&combiner->names, waiting, waiting_count);
