@@ -17,7 +17,7 @@ typedef struct {
 } ListedSymbol;
 
 // It decides the format of a new archive. Bitcode belongs to the family of its target.
-typedef enum { FAMILY_NONE, FAMILY_ELF, FAMILY_MACHO, FAMILY_COFF } ObjectFamily;
+typedef enum { FAMILY_NONE, FAMILY_ELF, FAMILY_MACHO, FAMILY_COFF, FAMILY_WASM } ObjectFamily;
 
 typedef struct {
     ObjectFamily family;       // FAMILY_NONE if the file is no object

@@ -1,5 +1,7 @@
 """The symbol index, for every kind of object."""
 
+import re
+
 import pytest
 
 from archives import ALL_KINDS, INDEXED, LLVM_AR
@@ -68,7 +70,8 @@ def test_more_sections_than_the_header_can_count(work):
 
 
 @pytest.mark.parametrize("target, flags", [("x86_64-linux-gnu", ""), ("x86_64-linux-gnu", "-flto"),
-                                           ("x86_64-apple-macos11", ""), ("x86_64-pc-windows-msvc", "")])
+                                           ("x86_64-apple-macos11", ""), ("x86_64-pc-windows-msvc", ""),
+                                           ("wasm32", "-fno-common")])
 def test_a_truncated_object_is_an_error_unless_no_index_is_wanted(work, target, flags):
     data = work.read(work.clang(target, "x.o", ALL_KINDS, flags))
     work.write("x.o", data[:len(data) // 2])
@@ -82,7 +85,59 @@ def test_bitcode_without_a_symbol_table(work):
     assert "x.bc: LLVM bitcode has no symbol table" in work.error("rc lib.a x.bc")
 
 
+WASM_IMPORTS = """
+    .functype imported () -> ()
+    .functype renamed () -> ()
+    .import_name renamed, other_name
+    .globaltype outer_global, i32
+    .tabletype outer_table, funcref, 1, 9
+    .tagtype outer_tag i32
+    .globl f
+    f: .functype f () -> ()
+    call imported
+    call renamed
+    table.size outer_table
+    drop
+    global.get outer_global
+    throw outer_tag
+    drop
+    end_function
+"""
+
+
+@pytest.mark.parametrize("target", ["wasm32", "wasm64"])
+def test_webassembly(work, target):
+    work.same_as(LLVM_AR, "rc", work.clang(target, "x.o", ALL_KINDS, "-g -fno-common"))
+    assert work.indexed("lib.a") == INDEXED
+    work.clang(target, "main.o", "extern int data; int needed(void) { return data; }")
+    work.command(f"wasm-ld -m{target} --no-entry --export=needed main.o lib.a -o linked.wasm")
+    work.same_as("ar", "rc", "linked.wasm")
+
+
+def test_webassembly_imports_of_each_kind(work):
+    work.write("x.s", WASM_IMPORTS)
+    work.command("clang --target=wasm32 -mexception-handling -mreference-types -c x.s")
+    work.xar("rc lib.a x.o")
+    needs = re.findall(r"needs +(\S+)", work.xar("--symbols lib.a"))
+    assert sorted(needs) == ["imported", "outer_global", "outer_table", "outer_tag", "renamed"]
+
+
+@pytest.mark.parametrize("number", [0, 0x166, 0x5064])
+def test_coff_of_a_rare_machine(work, number):
+    data = work.read(work.clang("x86_64-pc-windows-msvc", "x.o", "int f(void) { return 1; }"))
+    work.xar("rc lib.a", work.write("x.o", number.to_bytes(2, "little") + data[2:]))
+    assert "defines f\n" in work.xar("--symbols lib.a") and work.read("lib.a").count(b"f\0") > data.count(b"f\0")
+
+
+@pytest.mark.parametrize("start", [b"", b"\x64\x86", b"\0\0\xff\xff"])
+def test_data_that_starts_like_coff(abc, start):
+    abc.same_as("ar", "rc", abc.write("data", start + bytes(99)), "a.o")
+
+
 def test_members_whose_symbols_are_left_out_are_named(abc):
     abc.xar("rc inner.a a.o")
     assert "inner.a: its symbols are left out, because it is an archive" in abc.messages("rc lib.a inner.a")
-    assert "it is a WebAssembly object" in abc.messages("rc wasm.a", abc.clang("wasm32", "x.o", "int x = 1;"))
+    assert "it is an XCOFF object" in abc.messages("rc aix.a", abc.clang("powerpc-ibm-aix", "x.o", "int x = 1;",
+                                                                         "-fintegrated-as"))
+    abc.command("llvm-lipo-19 -create -output fat.o", abc.clang("arm64-apple-macos11", "x.o", "int x = 1;"))
+    assert "it is a universal Mach-O file" in abc.messages("rc apple.a fat.o")

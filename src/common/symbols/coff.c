@@ -4,8 +4,9 @@
 #define EXTENDED_MAGIC "\0\0\xff\xff" // then a version: 0 for an import
 #define BIG_OBJECT_CLASS "\xc7\xa1\xba\xd1\xee\xba\xa9\x4b\xaf\x20\xfa\xf6\x6a\xa4\xdc\xb8"
 
-enum { HEADER_SYMBOLS = 8, HEADER_OPTIONAL_SIZE = 16, HEADER_SIZE = 20, SECTION_FLAGS = 36, SECTION_SIZE = 40 };
-enum { EXTENDED_VERSION = 4, EXTENDED_MACHINE = 6, IMPORT_TYPE = 18, IMPORT_DATA = 1 };
+enum { HEADER_SECTION_COUNT = 2, HEADER_SYMBOLS = 8, HEADER_OPTIONAL_SIZE = 16, HEADER_SIZE = 20 };
+enum { SECTION_FLAGS = 36, SECTION_SIZE = 40 };
+enum { EXTENDED_VERSION = 4, EXTENDED_MACHINE = 6, IMPORT_NAMES_SIZE = 12, IMPORT_TYPE = 18, IMPORT_DATA = 1 };
 enum { BIG_CLASS = 12, BIG_SYMBOLS = 48, BIG_HEADER_SIZE = 56 };
 
 // A symbol: name (8 bytes), value (4), section (2, or 4 in a big object), type (2), class (1), auxiliary records (1).
@@ -78,15 +79,34 @@ static uint16_t machine_of(Bytes bytes) {
     return load16(bytes.data + (bytes_start_with(bytes, STR(EXTENDED_MAGIC)) ? EXTENDED_MACHINE : 0));
 }
 
-// COFF has no magic: an object starts with its machine, and has no optional header.
-bool is_coff(Bytes bytes) {
+static bool has_common_machine(Bytes bytes) {
     static const uint16_t machines[] = {I386, ARM, THUMB, AMD64, ARM64, ARM64EC, ARM64X};
-    if (bytes.size < HEADER_SIZE)
-        return false;
     for (size_t i = 0; i < COUNT_OF(machines); i++)
         if (machine_of(bytes) == machines[i])
-            return bytes_start_with(bytes, STR(EXTENDED_MAGIC)) || load16(bytes.data + HEADER_OPTIONAL_SIZE) == 0;
+            return true;
     return false;
+}
+
+static bool is_big_object(Bytes bytes) {
+    return bytes.size >= BIG_HEADER_SIZE &&
+           memcmp(bytes.data + BIG_CLASS, BIG_OBJECT_CLASS, sizeof BIG_OBJECT_CLASS - 1) == 0;
+}
+
+// COFF has no magic: an object starts with its machine, and has no optional header. With a rare machine, or none as in
+// Microsoft's OLDNAMES.lib, its last table must also end where the file does.
+bool is_coff(Bytes bytes) {
+    if (bytes.size < HEADER_SIZE)
+        return false;
+    if (bytes_start_with(bytes, STR(EXTENDED_MAGIC)))
+        return has_common_machine(bytes) || is_big_object(bytes) ||
+               (load16(bytes.data + EXTENDED_VERSION) == 0 && bytes.size > HEADER_SIZE &&
+                load32(bytes.data + IMPORT_NAMES_SIZE) == bytes.size - HEADER_SIZE);
+    if (load16(bytes.data + HEADER_OPTIONAL_SIZE) != 0 ||
+        (load16(bytes.data + HEADER_SECTION_COUNT) == 0 && load32(bytes.data + HEADER_SYMBOLS) == 0))
+        return false;
+    Coff file = {bytes, .entry_size = SYMBOL_SIZE};
+    return has_common_machine(bytes) || (find_tables(&file, bytes.data + HEADER_SYMBOLS) && file.entries.size != 0 &&
+                                         file.strings.data + file.strings.size == bytes.data + bytes.size);
 }
 
 Error read_coff_symbols(Bytes bytes, ObjectSymbols *symbols) {
@@ -101,7 +121,7 @@ Error read_coff_symbols(Bytes bytes, ObjectSymbols *symbols) {
         return read_import(bytes, symbols);
     if (bytes.size < BIG_HEADER_SIZE)
         return corrupt;
-    if (memcmp(bytes.data + BIG_CLASS, BIG_OBJECT_CLASS, sizeof BIG_OBJECT_CLASS - 1) != 0)
+    if (!is_big_object(bytes))
         return "the symbols of an object compiled with MSVC's /GL cannot be read";
     Coff file = {bytes, .header_size = BIG_HEADER_SIZE, .entry_size = BIG_SYMBOL_SIZE};
     return find_tables(&file, bytes.data + BIG_SYMBOLS) ? read_table(&file, symbols) : corrupt;

@@ -17,6 +17,9 @@ Error read_macho_symbols(Bytes bytes, ObjectSymbols *symbols);
 bool is_coff(Bytes bytes);
 Error read_coff_symbols(Bytes bytes, ObjectSymbols *symbols);
 
+bool is_wasm(Bytes bytes);
+Error read_wasm_symbols(Bytes bytes, ObjectSymbols *symbols);
+
 static inline void add_symbol(ObjectSymbols *symbols, Str name, SymbolKind kind) {
     if (is_definition(kind) || symbols->wants_undefined)
         PUSH(symbols->list, (ListedSymbol){name, kind});
