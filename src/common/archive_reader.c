@@ -72,6 +72,15 @@ static bool is_gnu_special(Str name) {
                                           str_equal(name, STR("/SYM64/")) || has_prefix(name, STR("/<")));
 }
 
+// Some tools leave a few line breaks or NULs after the last member.
+static bool is_final_padding(Bytes bytes, uint64_t offset) {
+    if (range_fits(offset, sizeof(ArchiveHeader), bytes.size))
+        return false;
+    while (offset < bytes.size && (bytes.data[offset] == '\n' || bytes.data[offset] == '\0'))
+        offset++;
+    return offset == bytes.size;
+}
+
 static Error read_member(const Archive *archive, uint64_t offset, ArchiveMember *member) {
     *member = (ArchiveMember){.offset = offset};
     if (!range_fits(offset, sizeof(ArchiveHeader), archive->bytes.size))
@@ -89,6 +98,8 @@ static Error read_member(const Archive *archive, uint64_t offset, ArchiveMember 
         return arena_format("archive is truncated: the member at offset %" PRIu64 " is incomplete", offset);
     member->contents = (Bytes){is_stored ? archive->bytes.data + start : NULL, size};
     member->next = is_stored ? start + align_up(size, 2) : start;
+    if (is_final_padding(archive->bytes, member->next))
+        member->next = archive->bytes.size;
 
     if (is_long_name_reference(field))
         return read_long_name(archive, field, member);
@@ -106,10 +117,18 @@ static void set_index(Archive *archive, ArchiveFormat format, unsigned word_size
     archive->index_word_size = word_size;
 }
 
+// A file may have the name of a BSD index, but then it is not the first member, or its name field has GNU's slash.
+static bool is_bsd_index(const Archive *archive, const ArchiveMember *member, Str stem) {
+    Str field = ARCHIVE_FIELD(archive_header(archive, member), name);
+    return member->offset == ARCHIVE_MAGIC_SIZE && has_prefix(member->name, stem) &&
+           (member->name.size == stem.size || str_equal(after(member->name, stem.size), STR(" SORTED"))) &&
+           (has_prefix(field, STR(ARCHIVE_BSD_NAME)) || !memchr(field.data, '/', field.size));
+}
+
 // False if the member is an ordinary one.
 static bool take_special_member(Archive *archive, const ArchiveMember *member) {
     Str name = member->name;
-    if (!member->contents.data || starts_with(archive_header(archive, member)->name, "__.SYMDEF/"))
+    if (!member->contents.data)
         return false;
     if (str_equal(name, STR("/")) && archive->has_index && archive->format == ARCHIVE_GNU)
         archive->format = ARCHIVE_COFF;
@@ -119,9 +138,9 @@ static bool take_special_member(Archive *archive, const ArchiveMember *member) {
         set_index(archive, ARCHIVE_GNU, 8, member->contents);
     else if (str_equal(name, STR("//")))
         archive->long_names = (Str){(const char *)member->contents.data, member->contents.size};
-    else if (str_equal(name, STR("__.SYMDEF")) || str_equal(name, STR("__.SYMDEF SORTED")))
+    else if (is_bsd_index(archive, member, STR("__.SYMDEF")))
         set_index(archive, ARCHIVE_BSD, 4, member->contents);
-    else if (str_equal(name, STR("__.SYMDEF_64")) || str_equal(name, STR("__.SYMDEF_64 SORTED")))
+    else if (is_bsd_index(archive, member, STR("__.SYMDEF_64")))
         set_index(archive, ARCHIVE_BSD, 8, member->contents);
     else
         return is_gnu_special(name);

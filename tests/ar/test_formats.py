@@ -102,3 +102,20 @@ def test_installed_archives_are_rebuilt_alike(work, pytestconfig):
     archives = [work.command(f"gcc -print-file-name=lib{name}.a").stdout.strip() for name in ("z", "gcc_eh", "pthread")]
     script = pytestconfig.rootpath.parent / "scripts" / "compare-archives"
     assert "3 archives, 0 differences" in work.command(script, work.program_path, archives).stdout
+
+
+@pytest.mark.parametrize("name", ["__.SYMDEF", "__.SYMDEF SORTED", "__.SYMDEF_64 SORTED"])
+def test_a_file_with_the_name_of_a_bsd_index_is_kept(abc, name):
+    for options in "rc gnu.a", "rcS bare.a", "rc --format=bsd bsd.a":
+        abc.xar(options, abc.write(name, "text"), "a.o")
+        abc.xar(options, "b.o")
+        assert abc.names(options.split()[-1]) == [name, "a.o", "b.o"]
+
+
+@pytest.mark.parametrize("padding", [b"\n", bytes(7)])
+def test_padding_after_the_last_member(abc, padding):
+    abc.xar("rc lib.a a.o")
+    abc.write("lib.a", abc.read("lib.a") + padding)
+    abc.xar("r lib.a b.o")
+    abc.command("ar rc peer.a a.o b.o")
+    assert abc.read("lib.a") == abc.read("peer.a")
