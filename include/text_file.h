@@ -4,7 +4,7 @@
 #include "vector.h"
 
 // The text without its byte-order mark, ending in a NUL. UTF-16 and stray NUL bytes are errors that say so.
-// Carriage returns stay: every reader treats them as white space.
+// A carriage return alone becomes a line feed. Before one it stays: every reader treats it as white space.
 Error text_from_bytes(Bytes bytes, const char **text);
 
 // The cause does not name the file.

@@ -14,7 +14,11 @@ Error text_from_bytes(Bytes bytes, const char **text) {
         return "not a text file: it holds a NUL byte";
     if (bytes_start_with(bytes, mark))
         bytes = (Bytes){bytes.data + mark.size, bytes.size - mark.size};
-    *text = arena_text((Str){(const char *)bytes.data, bytes.size});
+    char *copy = arena_text((Str){(const char *)bytes.data, bytes.size});
+    for (char *next = copy; (next = strchr(next, '\r')); next++)
+        if (next[1] != '\n')
+            *next = '\n';
+    *text = copy;
     return NULL;
 }
 
