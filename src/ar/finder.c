@@ -4,79 +4,78 @@
 #include "paths.h"
 #include "text_map.h"
 
-// The members of each key, in order. Links are indexes plus one, so that 0 ends a chain.
+enum { BY_WHOLE_NAME, BY_LAST_PART, KEY_COUNT };
+
+// The members of each key form a chain, in order. Links are indexes plus one, so that 0 ends a chain.
 typedef struct {
-    TextMap first;
-    uint32_t *next;
-} Chains;
+    uint32_t next[KEY_COUNT];
+    bool is_taken, has_namesake;
+} Entry;
 
 struct Finder {
     const Options *options;
     bool is_thin;
-    size_t count;
-    Chains whole, last_part;
-    bool *is_taken, *has_namesake;
+    TextMap first[KEY_COUNT];
+    VECTOR(Entry) entries;
 };
 
-static Chains create_chains(size_t count) {
-    return (Chains){.next = NEW_ARRAY(uint32_t, count)};
+static void prepend(Finder *finder, int chain, const char *key, size_t index) {
+    Entry *entries = finder->entries.items;
+    uint32_t *first = text_map_entry(&finder->first[chain], str_of(key));
+    if (*first != 0)
+        entries[index].has_namesake = entries[*first - 1].has_namesake = true;
+    entries[index].next[chain] = *first;
+    *first = (uint32_t)index + 1;
 }
 
-static void prepend(Finder *finder, Chains *chains, const char *key, size_t index) {
-    uint32_t *first = text_map_entry(&chains->first, str_of(key));
-    if (*first != 0)
-        finder->has_namesake[index] = finder->has_namesake[*first - 1] = true;
-    chains->next[index] = *first;
-    *first = (uint32_t)index + 1;
+static void enter(Finder *finder, const char *name, size_t index) {
+    if (finder->is_thin || strchr(name, '/'))
+        prepend(finder, BY_WHOLE_NAME, finder->is_thin ? canonical_path(name) : name, index);
+    if (!finder->is_thin)
+        prepend(finder, BY_LAST_PART, stored_name(finder->options, name), index);
 }
 
 Finder *finder_create(const Options *options, bool is_thin, Members members) {
     Finder *finder = NEW(Finder);
-    *finder = (Finder){options,
-                       is_thin,
-                       members.count,
-                       create_chains(members.count),
-                       create_chains(members.count),
-                       NEW_ARRAY(bool, members.count),
-                       NEW_ARRAY(bool, members.count)};
-    for (size_t i = members.count; i-- > 0;) {
-        const char *name = members.items[i]->name;
-        if (is_thin || strchr(name, '/'))
-            prepend(finder, &finder->whole, is_thin ? canonical_path(name) : name, i);
-        if (!is_thin)
-            prepend(finder, &finder->last_part, stored_name(options, name), i);
-    }
+    *finder = (Finder){options, is_thin, .entries = {NEW_ARRAY(Entry, members.count), members.count, members.count}};
+    text_map_reserve(&finder->first[is_thin ? BY_WHOLE_NAME : BY_LAST_PART], members.count);
+    for (size_t i = members.count; i-- > 0;)
+        enter(finder, members.items[i]->name, i);
     return finder;
 }
 
+void finder_put_first(Finder *finder, const Member *member) {
+    PUSH(finder->entries, (Entry){0});
+    enter(finder, member->name, finder->entries.count - 1);
+}
+
 // Taken members are unlinked on the way, so that taking all of one name in turn is not quadratic.
-static size_t follow(const Finder *finder, Chains *chains, const char *key, size_t instance) {
-    for (uint32_t *link = text_map_entry(&chains->first, str_of(key)); *link != 0;) {
-        size_t index = *link - 1;
-        if (finder->is_taken[index])
-            *link = chains->next[index];
+static size_t follow(Finder *finder, int chain, const char *key, size_t instance) {
+    for (uint32_t *link = text_map_entry(&finder->first[chain], str_of(key)); *link != 0;) {
+        Entry *entry = &finder->entries.items[*link - 1];
+        if (entry->is_taken)
+            *link = entry->next[chain];
         else if (--instance == 0)
-            return index;
+            return *link - 1;
         else
-            link = &chains->next[index];
+            link = &entry->next[chain];
     }
     return NOT_FOUND;
 }
 
 size_t finder_find(Finder *finder, const char *word, size_t instance) {
-    if (finder->count == 0)
+    if (finder->entries.count == 0)
         return NOT_FOUND;
-    size_t index = follow(finder, &finder->whole, finder->is_thin ? canonical_path(word) : word, instance);
-    return index != NOT_FOUND ? index
-                              : follow(finder, &finder->last_part, stored_name(finder->options, word), instance);
+    size_t index = follow(finder, BY_WHOLE_NAME, finder->is_thin ? canonical_path(word) : word, instance);
+    return index != NOT_FOUND ? index : follow(finder, BY_LAST_PART, stored_name(finder->options, word), instance);
 }
 
 void finder_take(Finder *finder, size_t index) {
-    finder->is_taken[index] = true;
+    finder->entries.items[index].is_taken = true;
 }
 
 bool finder_has_namesake(const Finder *finder, size_t index) {
-    return finder->has_namesake[index];
+    return finder->entries.items[index].has_namesake;
 }
 
 Members select_members(const Options *options, bool is_thin, Members members, TextList words) {

@@ -13,6 +13,9 @@ typedef struct Finder Finder;
 // Members are known by their index in `members`.
 Finder *finder_create(const Options *options, bool is_thin, Members members);
 
+// The member gets the next index, and is found before all others.
+void finder_put_first(Finder *finder, const Member *member);
+
 // Number `instance`, from 1, of the members that `word` matches and that are not taken.
 size_t finder_find(Finder *finder, const char *word, size_t instance);
 

@@ -42,7 +42,17 @@ uint64_t stamp_number(const char *field, size_t size, unsigned base) {
     return archive_parse_number((Str){field, size}, base, &number) ? number : 0;
 }
 
+Members copy_members(Members members) {
+    Members copies = {NEW_ARRAY(Member *, members.count), members.count, members.count};
+    Member *block = NEW_ARRAY(Member, members.count);
+    for (size_t i = 0; i < members.count; i++)
+        copies.items[i] = memcpy(&block[i], members.items[i], sizeof(Member));
+    return copies;
+}
+
 void set_contents(Member *member, Bytes contents) {
+    if (member->is_mapped)
+        input_file_release(member->contents);
     member->contents = contents;
     member->is_mapped = member->is_scanned = false;
 }
@@ -108,7 +118,8 @@ typedef struct {
     Members members;
 } Loading;
 
-// Symbols are read while the file is in the cache. A failure counts only if scan_members meets it again.
+// Symbols are read while the file is in the cache, unless it is about to be stripped. A failure counts only if
+// scan_members meets it again.
 static void load_file_task(void *context, size_t index) {
     const Options *options = ((Loading *)context)->options;
     Member *member = ((Loading *)context)->members.items[index];
@@ -118,7 +129,7 @@ static void load_file_task(void *context, size_t index) {
     member->stamp = options->uses_real_stamps ? make_stamp(status.st_mtime < 0 ? 0 : (uint64_t)status.st_mtime,
                                                            status.st_uid, status.st_gid, status.st_mode)
                                               : deterministic_stamp();
-    if (options->index != INDEX_NEVER)
+    if (options->index != INDEX_NEVER && !options->strips_debug)
         scan(member, false);
 }
 

@@ -56,7 +56,10 @@ void scan_members_fully(Members members);
 // It reads the symbols if that has not been done, and reports nothing.
 ObjectFamily object_family(Member *member);
 
-// The symbols must then be read again.
+// The copies share the contents.
+Members copy_members(Members members);
+
+// The old contents leave memory, and the symbols must be read again.
 void set_contents(Member *member, Bytes contents);
 
 // Starts the worker threads if there is enough to do.

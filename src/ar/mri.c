@@ -8,6 +8,7 @@
 #include "output_file.h"
 #include "rewrite/seal.h"
 #include "text_file.h"
+#include "text_map.h"
 #include "write/save.h"
 
 #include <fcntl.h>
@@ -15,13 +16,29 @@
 #include <unistd.h>
 
 typedef struct {
+    Member *member; // NULL once it is deleted
+    bool goes_last; // rather than to the front
+} Arrival;
+
+// An archive that the script reads. Many lines may each take a member from it.
+typedef struct {
+    Library library;
+    Finder *finder; // NULL until a member is named
+} Source;
+
+typedef struct {
     Options options;
     const MriCommand *command;
     const char *path; // of the current archive, or NULL
     bool is_opened;   // rather than created; `library` is then locked
     bool is_thin;
+    bool is_sealed;
     Library library;
-    Members reversed; // the members, last first, because new ones go to the front
+    VECTOR(Arrival) arrivals;
+    Finder *finder; // it knows the first `known_count` arrivals
+    size_t known_count;
+    VECTOR(Source) sources;
+    TextMap source_numbers; // from 1
 } Session;
 
 static _Noreturn void fail(const Session *session, const char *cause) {
@@ -33,6 +50,41 @@ static Members reverse(Members members) {
     for (size_t i = members.count; i-- > 0;)
         PUSH(result, members.items[i]);
     return result;
+}
+
+static Members current_members(const Session *session) {
+    Members front = {0};
+    FOR_EACH (arrival, session->arrivals)
+        if (arrival->member && !arrival->goes_last)
+            PUSH(front, arrival->member);
+    Members members = reverse(front);
+    FOR_EACH (arrival, session->arrivals)
+        if (arrival->member && arrival->goes_last)
+            PUSH(members, arrival->member);
+    return members;
+}
+
+// The first member of this name, or NULL. A script that only adds members never pays for the finder.
+static Arrival *find(Session *session, const char *name) {
+    if (!session->finder)
+        session->finder = finder_create(&session->options, session->is_thin, (Members){0});
+    while (session->known_count < session->arrivals.count)
+        finder_put_first(session->finder, session->arrivals.items[session->known_count++].member);
+    size_t index = finder_find(session->finder, name, 1);
+    return index == NOT_FOUND ? NULL : &session->arrivals.items[index];
+}
+
+static Arrival *find_or_fail(Session *session, const char *name) {
+    Arrival *arrival = find(session, name);
+    if (!arrival)
+        fail(session, arena_format("no entry %s in archive", name));
+    return arrival;
+}
+
+static void clear(Session *session) {
+    session->arrivals.count = session->known_count = 0;
+    session->finder = NULL;
+    session->is_sealed = false;
 }
 
 static void close_archive(Session *session) {
@@ -50,42 +102,67 @@ static void open_archive(Session *session, const char *path) {
     session->path = path;
     session->is_opened = true;
     session->is_thin = session->library.archive.is_thin;
-    session->reversed = reverse(session->library.members);
+    session->is_sealed = is_sealed(&session->library);
+    for (size_t i = session->library.members.count; i-- > 0;)
+        PUSH(session->arrivals, (Arrival){.member = session->library.members.items[i]});
 }
 
 static void save_archive(Session *session) {
     for (bool is_saved = false; !is_saved;) {
         Library library = session->is_opened ? session->library : library_lock(session->path);
-        is_saved = save_library(&session->options, &library, session->is_thin, reverse(session->reversed));
+        is_saved = save_library(&session->options, &library, session->is_thin, current_members(session));
         library_unlock(&library);
     }
     session->is_opened = false;
     close_archive(session);
 }
 
-static Members select_all(const Session *session, bool is_thin, Members members) {
-    Members selected = select_members(&session->options, is_thin, members, session->command->names);
-    if (selected.count < session->command->names.count)
-        fail(session, "a member is missing");
-    return selected;
+static Source *source_at(Session *session, const char *path) {
+    uint32_t *number = text_map_entry(&session->source_numbers, str_of(path));
+    if (*number == 0) {
+        PUSH(session->sources, (Source){.library = library_read(path)});
+        *number = (uint32_t)session->sources.count;
+    }
+    return &session->sources.items[*number - 1];
 }
 
-// As in GNU ar, a whole archive ends up reversed, but a list of names keeps its order.
+// The members that the command names in its archive, or else all. A repeated name means the next of that name.
+static Members read_named_members(Session *session) {
+    Source *source = source_at(session, session->command->archive);
+    const Library *library = &source->library;
+    if (session->command->names.count == 0)
+        return library->members;
+    if (!source->finder)
+        source->finder = finder_create(&session->options, library->archive.is_thin, library->members);
+    Members members = {0};
+    TextMap repeats = {0};
+    FOR_EACH (name, session->command->names) {
+        size_t index = finder_find(source->finder, *name, ++*text_map_entry(&repeats, str_of(*name)));
+        if (index == NOT_FOUND)
+            fail(session, arena_format("no entry %s in %s", *name, library->path));
+        PUSH(members, library->members.items[index]);
+    }
+    return members;
+}
+
+// Each goes to the front in its turn.
 static void add(Session *session, Members members) {
     FOR_EACH (next, members) {
         Member *member = *next;
         member->link = NULL;
         if (!session->is_thin && member->offset == 0)
             member->name = stored_name(&session->options, member->name);
-        PUSH(session->reversed, member);
+        PUSH(session->arrivals, (Arrival){.member = member});
     }
 }
 
+// As in GNU ar, a whole archive ends up reversed, but a list of names keeps its order.
 static void add_library(Session *session) {
-    Library library = library_read(session->command->archive);
-    Members members = select_all(session, library.archive.is_thin, library.members);
+    Members members = copy_members(read_named_members(session));
     load_members(members);
     members = flatten_archives(members);
+    if (session->is_sealed)
+        refuse_unsealed_objects(&session->library, members);
     add(session, session->command->names.count != 0 ? reverse(members) : members);
 }
 
@@ -101,7 +178,8 @@ static TextList file_names(const MriCommand *command) {
 
 static Members load_named_files(const Session *session) {
     Members files = load_files(&session->options, file_names(session->command));
-    check_seal_is_kept(&session->library, files);
+    if (session->is_sealed)
+        refuse_unsealed_objects(&session->library, files);
     if (!session->is_thin)
         return files;
     FOR_EACH (file, files)
@@ -111,46 +189,37 @@ static Members load_named_files(const Session *session) {
 
 // Every member of each name goes.
 static void delete_named(Session *session) {
-    Finder *finder = finder_create(&session->options, session->is_thin, session->reversed);
     FOR_EACH (name, session->command->names) {
-        if (finder_find(finder, *name, 1) == NOT_FOUND)
-            fail(session, arena_format("no entry %s in archive", *name));
-        for (size_t index; (index = finder_find(finder, *name, 1)) != NOT_FOUND; finder_take(finder, index))
-            session->reversed.items[index] = NULL;
+        for (Arrival *arrival = find_or_fail(session, *name); arrival; arrival = find(session, *name)) {
+            finder_take(session->finder, (size_t)(arrival - session->arrivals.items));
+            arrival->member = NULL;
+        }
     }
-    Members kept = {0};
-    FOR_EACH (member, session->reversed)
-        if (*member)
-            PUSH(kept, *member);
-    session->reversed = kept;
 }
 
 static void replace_named(Session *session) {
-    Members members = reverse(session->reversed), files = reverse(load_named_files(session));
-    Finder *finder = finder_create(&session->options, session->is_thin, members);
+    Members files = reverse(load_named_files(session));
     FOR_EACH (file, files) {
-        size_t index = finder_find(finder, (*file)->name, 1);
-        if (index != NOT_FOUND) {
-            members.items[index] = *file;
+        Arrival *arrival = find(session, (*file)->name);
+        if (arrival) {
+            arrival->member = *file;
         } else {
             diag_warning("no entry %s in archive; appending it", (*file)->name);
-            PUSH(members, *file);
+            PUSH(session->arrivals, (Arrival){*file, .goes_last = true});
         }
     }
-    session->reversed = reverse(members);
 }
 
 static void list_current(const Session *session) {
     Options options = session->options;
     options.is_verbose = true;
     printf("Current open archive is %s\n", session->path);
-    list_members(stdout, &options, reverse(session->reversed));
+    list_members(stdout, &options, current_members(session));
 }
 
-static void list_directory(const Session *session) {
+static void list_directory(Session *session) {
     const MriCommand *command = session->command;
-    Library library = library_read(command->archive);
-    Members members = select_all(session, library.archive.is_thin, library.members);
+    Members members = read_named_members(session);
     if (!command->output) {
         list_members(stdout, &session->options, members);
         return;
@@ -168,11 +237,13 @@ static void list_directory(const Session *session) {
     free(text);
 }
 
-static void extract_named(const Session *session) {
+static void extract_named(Session *session) {
     if (session->is_thin)
         fail(session, "a thin archive holds nothing to extract");
-    if (session->command->names.count != 0)
-        extract_members(&session->options, select_all(session, false, reverse(session->reversed)));
+    Members members = {0};
+    FOR_EACH (name, session->command->names)
+        PUSH(members, find_or_fail(session, *name)->member);
+    extract_members(&session->options, members);
 }
 
 static void run_on_current_archive(Session *session) {
@@ -186,7 +257,7 @@ static void run_on_current_archive(Session *session) {
         add(session, reverse(load_named_files(session)));
         break;
     case MRI_CLEAR:
-        session->reversed.count = 0;
+        clear(session);
         break;
     case MRI_DELETE:
         delete_named(session);

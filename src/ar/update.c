@@ -36,8 +36,6 @@ static Members prepare_for_thin(const Options *options, Members files) {
 }
 
 static Members prepare_for_ordinary(const Options *options, const Library *library, Members files) {
-    if (!options->syncs)
-        check_seal_is_kept(library, files);
     if (options->flattens_archives) {
         files = flatten_archives(files);
         FOR_EACH (member, files) {
@@ -47,6 +45,8 @@ static Members prepare_for_ordinary(const Options *options, const Library *libra
                 (*member)->stamp = deterministic_stamp();
         }
     }
+    if (is_sealed(library))
+        refuse_unsealed_objects(library, files);
     if (options->exports)
         seal_members(options->exports, options->strips_debug, files);
     else if (options->strips_debug)
@@ -54,15 +54,6 @@ static Members prepare_for_ordinary(const Options *options, const Library *libra
     if (options->dependencies)
         PUSH(files, dependency_member(options));
     return files;
-}
-
-// An attempt changes its own copies, so that the next can start from the files as they were read.
-static Members copy_members(Members members) {
-    Members copies = {NEW_ARRAY(Member *, members.count), members.count, members.count};
-    Member *block = NEW_ARRAY(Member, members.count);
-    for (size_t i = 0; i < members.count; i++)
-        copies.items[i] = memcpy(&block[i], members.items[i], sizeof(Member));
-    return copies;
 }
 
 // GNU ar takes qs and qS for r. llvm-ar, whose formats the others are, does not.
@@ -76,7 +67,7 @@ static Edit edit_members(const Options *options, const Library *library, bool is
         return delete_members(options, is_thin, library->members);
     if (options->operation == OPERATION_MOVE)
         return move_members(options, is_thin, library->members);
-    files = copy_members(files);
+    files = copy_members(files); // so that another attempt can start from the files as they were read
     files = is_thin ? prepare_for_thin(options, files) : prepare_for_ordinary(options, library, files);
     return add_members(options, is_thin, replaces_members(options, library), library->members, files);
 }
@@ -92,6 +83,8 @@ static bool try_update(const Options *options, Members files) {
         library_read_members(&library);
     else if (library.file.bytes.size != 0 && !archive_has_magic(library.file.bytes))
         diag_fatal("%s: not an archive", library.path);
+    if (options->index == INDEX_NEVER && is_sealed(&library))
+        diag_fatal("%s is sealed, and needs its index: leave out S", library.path);
     bool is_thin = will_be_thin(options, &library);
     Edit edit = edit_members(options, &library, is_thin, files);
     // GNU ar gives an archive that starts empty the ordinary magic.

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from archives import ALL_KINDS
+from archives import ALL_KINDS, archive_of
 from support.faults import ERRORS, SIGNALS, SITUATIONS, STRACE, Disturbed, is_sanitized
 
 
@@ -63,6 +63,24 @@ def test_devices_and_pipes(abc):
     abc.xar("r lib.a /dev/stdin", input="piped")
     assert abc.xar("p lib.a stdin") == "piped"
     assert "cannot write to standard output" in abc.error("t lib.a", under=["sh -c '\"$@\" >/dev/full' sh"])
+
+
+# Root may write anywhere, unless it gives up that right.
+UNPRIVILEGED = "setpriv --bounding-set=-dac_override" if os.getuid() == 0 else ()
+
+
+def test_read_only_places(abc):
+    (abc / "locked").mkdir()
+    abc.xar("rc locked/lib.a a.o")
+    (abc / "locked").chmod(0o555)
+    for words, what in [("r locked/lib.a b.o", "write locked/lib.a"), ("rc locked/new.a b.o", "write locked/new.a"),
+                        ("x --output=locked locked/lib.a", "extract locked/lib.a(a.o)")]:
+        assert abc.error(words, under=UNPRIVILEGED) == f"xar: error: cannot {what}: permission denied\n"
+    abc.command(UNPRIVILEGED, abc.program_path, "s locked/lib.a")
+    (abc / "locked").chmod(0o755)
+    (abc / "locked/lib.a").chmod(0o444)
+    abc.command(UNPRIVILEGED, abc.program_path, "r locked/lib.a b.o")
+    assert abc.names("locked/lib.a") == ["a.o", "b.o"] and (abc / "locked/lib.a").stat().st_mode & 0o777 == 0o444
 
 
 @pytest.mark.parametrize("size", [5000, 1 << 20])
@@ -122,10 +140,11 @@ def test_damaged_inputs_never_crash(work, pytestconfig):
     work.clang("x86_64-pc-windows-msvc", "coff.o", ALL_KINDS)
     work.clang("powerpc-linux-gnu", "big.o", ALL_KINDS)
     work.clang("x86_64-linux-gnu", "bitcode.o", ALL_KINDS, "-flto")
+    work.clang("wasm32", "wasm.o", ALL_KINDS, "-fno-common -g")
     work.compile("lto.c", ALL_KINDS, "-flto")
     work.compile("elf_with_a_long_name.cc", "struct S { S() {} }; S s;", "-g")
     work.write("exports", "{ local: *; };")
-    cases = [(name, "rc --sync lib.a bad") for name in ("macho.o", "coff.o", "big.o", "bitcode.o", "lto.o")]
+    cases = [(name, "rc --sync lib.a bad") for name in ("macho.o", "coff.o", "big.o", "bitcode.o", "lto.o", "wasm.o")]
     cases += [("elf_with_a_long_name.o", "rc --strip-debug --exports=exports lib.a bad")] * 3
     for name in "gnu", "bsd", "coff":
         work.xar(f"rc --format={name} {name}.a elf_with_a_long_name.o exports")
@@ -166,6 +185,17 @@ def test_caps_on_memory(abc):
         assert abc.read("lib.a") == abc.read("whole.a") if result.returncode == 0 else "out of memory" in result.stderr
         statuses.add(result.returncode)
     assert statuses == {0, 1}
+
+
+def test_a_long_script_needs_little_memory(work):
+    if is_sanitized(work.program_path):
+        pytest.skip("sanitizers need a vast address space")
+    names = [f"m{i}" for i in range(20000)]
+    work.write("lib.a", archive_of((name, b"") for name in names))
+    work.write("m0", b"new")
+    script = "open lib.a\n" + "".join(f"addlib lib.a ({name})\ndelete {name}\nreplace m0\n" for name in names[1:])
+    work.command(f"prlimit --as={256 << 20}", work.program_path, "-M", input=script + "save\n")
+    assert (work.names("lib.a"), work.xar("p lib.a")) == (["m0"], "new")
 
 
 def test_threads_change_neither_bytes_nor_messages(abc):

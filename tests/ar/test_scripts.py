@@ -14,8 +14,9 @@ def ab(abc):
 @pytest.mark.parametrize("script", [
     "\n".join(MERGE) + "\n",
     "\ufeff" + "\r\n\r\n".join(MERGE),
+    "\r".join(MERGE),
     "* comment\nCreate lib.a ; another\n  ADDLIB ab.a (b.o, +\r\n a.o)\naddmod \"c.o\"\nsave\nend\nignored",
-], ids=["clean", "windows", "decorated"])
+], ids=["clean", "windows", "carriage returns", "decorated"])
 def test_merging(ab, script):
     ab.write("lib.a", "whatever was there")
     ab.xar("-M", input=script)
@@ -35,6 +36,14 @@ def test_thin_archives(ab):
     ab.xar("-M", input="createthin lib.a\naddlib thin.a\naddlib ab.a (b.o)\naddmod a.o\nsave\n")
     assert ab.read("lib.a").startswith(b"!<thin>")
     ab.run(ab.program(ab.main("int a(void), b(void), c(void);", "return a() + b() + c() != 6;"), "lib.a"))
+
+
+def test_changes_see_those_before_them(ab):
+    script = "open ab.a\ndelete a.o\nreplace c.o\naddmod a.o, odd.txt\nreplace c.o\ndelete odd.txt\nsave\n"
+    assert ab.messages("-M", input=script).count("appending") == 1
+    assert ab.names("ab.a") == ["a.o", "b.o", "c.o"]
+    ab.xar("-M", input="open ab.a\ndelete c.o\nclear\naddmod b.o a.o\ndelete a.o\nsave\n")
+    assert ab.names("ab.a") == ["b.o"]
 
 
 def test_listing_and_extraction(ab):
@@ -59,6 +68,7 @@ def test_nothing_is_written_without_save(ab):
     ("addmod a.o", "script line 1: no archive is open"),
     ("open gone.a", "script line 1: cannot open gone.a"),
     ("open ab.a\ndelete z.o\nsave", "script line 2: no entry z.o in archive"),
+    ("create lib.a\naddlib ab.a (a.o, a.o)", "script line 2: no entry a.o in ab.a"),
     ("open ab.a\naddmod z.o\nsave", "cannot read z.o: no such file or directory"),
 ])
 def test_mistakes(ab, script, message):

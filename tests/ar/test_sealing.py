@@ -123,8 +123,38 @@ def test_a_partial_update_is_refused(abc):
         assert abc.error(key, "libx.a b.o") == (
             "xar: error: libx.a is sealed, so b.o cannot be added by itself; give --exports and all the objects\n")
     assert "is sealed" in abc.error("-M", input="open libx.a\naddmod c.o\nsave")
+    abc.xar("rc other.a c.o")
+    assert "so other.a(c.o) cannot be added" in abc.error("qL libx.a other.a")
+    assert "so other.a(c.o) cannot be added" in abc.error("-M", input="open libx.a\naddlib other.a\nsave")
+    assert "needs its index" in abc.error("rS libx.a odd.txt")
     abc.xar("r libx.a odd.txt")
     abc.xar("s libx.a")
+
+
+def test_a_name_that_only_looks_sealed(abc):
+    abc.xar("rc lib.a", abc.compile("go.c", 'int open __asm__("box.sealed.Open") = 1;'))
+    abc.xar("r lib.a a.o")
+
+
+def test_a_reference_that_names_the_default_version(work):
+    work.compile("inner.c", '__attribute__((symver("inner@@V1"))) int inner_1(void) { return 1; }')
+    work.compile("one.c", 'int inner(void); __asm__(".symver inner, inner@V1"); int one(void) { return inner(); }')
+    work.main("int one(void);", "return one() != 1;")
+    work.run(work.program("main.o", seal(work, "one", "one", "one.o inner.o")))
+
+
+# A tracer moves each probe by the distance between this section and the symbol, so there must be only one byte.
+def test_probes_keep_their_base(work):
+    base = """
+        .section .stapsdt.base, "aG", @progbits, .stapsdt.base, comdat
+        .weak _.stapsdt.base
+        .hidden _.stapsdt.base
+        _.stapsdt.base: .space 1
+        .section .note.GNU-stack, ""
+    """
+    library = seal(work, "one", "one", work.compile("base.s", base))
+    work.command("ld -shared base.o --whole-archive", library, "-o both.so")
+    assert re.search(r"^\.stapsdt\.base +1 ", work.command("size -A both.so").stdout, re.MULTILINE)
 
 
 @pytest.mark.parametrize("flags, cause", [

@@ -52,6 +52,6 @@ static inline bool applies_to_section(const ElfSection *header) {
 
 typedef void ObjectChange(Object *object, const void *context);
 
-// Applies `change` to each member that is an object, in parallel. Exits with an error that starts "cannot VERB" if
-// one of them cannot be rewritten.
+// Applies `change` to each loaded member that is an object, in parallel. Exits with an error that starts "cannot VERB"
+// if one of them cannot be rewritten.
 void rewrite_members(Members members, const char *verb, ObjectChange *change, const void *context);

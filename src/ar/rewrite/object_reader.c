@@ -84,14 +84,18 @@ typedef struct {
 } Rewriting;
 
 static Error rewrite(const Rewriting *rewriting, Member *member) {
-    if (member->symbols.unreadable)
-        return arena_format("it is %s", member->symbols.unreadable);
-    if (member->symbols.is_lto)
+    ObjectSymbols symbols = member->is_scanned ? member->symbols : (ObjectSymbols){0};
+    Error error = member->is_scanned ? NULL : read_object_symbols(member->contents, &symbols);
+    if (error)
+        return error;
+    if (symbols.unreadable)
+        return arena_format("it is %s", symbols.unreadable);
+    if (symbols.is_lto)
         return is_lto;
-    if (member->symbols.family == FAMILY_NONE)
+    if (symbols.family == FAMILY_NONE)
         return NULL;
     Object object;
-    Error error = object_read(member->contents, &object);
+    error = object_read(member->contents, &object);
     if (error)
         return error;
     rewriting->change(&object, rewriting->context);
@@ -113,7 +117,7 @@ static void rewrite_task(void *context, size_t index) {
 }
 
 void rewrite_members(Members members, const char *verb, ObjectChange *change, const void *context) {
-    scan_members(members);
+    share_work_on(members);
     parallel_for(members.count, rewrite_task, &(Rewriting){members, verb, change, context});
     diag_checkpoint();
 }

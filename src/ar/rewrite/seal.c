@@ -8,6 +8,7 @@
 #include "text_map.h"
 #include "version_script.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #define SEAL_MARK ".sealed."
@@ -55,6 +56,17 @@ typedef struct {
     Verdict *verdicts;
 } Judging;
 
+// Compilers put these in every object, so that a tracer or a runtime finds one for the whole program.
+static bool belongs_to_tool(Str name) {
+    static const char *const names[] = {
+        "_.stapsdt.base",       "__llvm_profile_raw_version", "__llvm_profile_filename",   "__memprof_profile_filename",
+        "__msan_track_origins", "__msan_keep_going",          "___asan_globals_registered"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (str_equal(name, str_of(names[i])))
+            return true;
+    return false;
+}
+
 static void judge_task(void *context, size_t index) {
     const Judging *judging = context;
     const Member *member = judging->members.items[index];
@@ -63,13 +75,16 @@ static void judge_task(void *context, size_t index) {
     FOR_EACH (symbol, member->symbols.list) {
         Str stem = without_version(symbol->name);
         const SymbolPattern *pattern = pattern_match(judging->matcher, stem);
-        if (!pattern || !pattern->is_local)
+        if (!pattern || !pattern->is_local || belongs_to_tool(stem))
             continue;
         verdict->hash = XXH3_64bits_withSeed(stem.data, stem.size, verdict->hash);
         PUSH(verdict->sealed, symbol->name);
-        // A default version also answers references that name none.
-        if (symbol->name.size > stem.size + 1 && symbol->name.data[stem.size + 1] == '@')
+        // NAME@@VERSION also answers references to NAME and to NAME@VERSION.
+        if (symbol->name.size > stem.size + 1 && symbol->name.data[stem.size + 1] == '@') {
+            Str version = {stem.data + stem.size + 1, symbol->name.size - stem.size - 1};
             PUSH(verdict->sealed, stem);
+            PUSH(verdict->sealed, str_of(arena_format("%.*s%.*s", STR_ARGS(stem), STR_ARGS(version))));
+        }
     }
 }
 
@@ -138,20 +153,21 @@ void seal_members(const char *script_path, bool strips_debug, Members members) {
     rewrite_members(members, "seal", seal_object, &seal);
 }
 
-// Dots are rare in an index, so this is several times faster than memmem.
-static bool has_seal_mark(Bytes index) {
-    for (const uint8_t *dot; index.size != 0 && (dot = memchr(index.data, '.', index.size));) {
-        size_t left = index.size - (size_t)(dot - index.data);
-        if (bytes_start_with((Bytes){dot, left}, STR(SEAL_MARK)))
+// Dots are rare in an index, so this is several times faster than memmem. Other languages put them in names too, but
+// not before a digit.
+bool is_sealed(const Library *library) {
+    const Str mark = STR(SEAL_MARK);
+    Bytes rest = library->archive.index;
+    for (const uint8_t *dot; rest.size != 0 && (dot = memchr(rest.data, '.', rest.size));) {
+        size_t left = rest.size - (size_t)(dot - rest.data);
+        if (left > mark.size && bytes_start_with((Bytes){dot, left}, mark) && isdigit(dot[mark.size]))
             return true;
-        index = (Bytes){dot + 1, left - 1};
+        rest = (Bytes){dot + 1, left - 1};
     }
     return false;
 }
 
-void check_seal_is_kept(const Library *library, Members files) {
-    if (!has_seal_mark(library->archive.index))
-        return;
+void refuse_unsealed_objects(const Library *library, Members files) {
     FOR_EACH (file, files)
         if (object_family(*file) != FAMILY_NONE)
             diag_fatal("%s is sealed, so %s cannot be added by itself; give --exports and all the objects",

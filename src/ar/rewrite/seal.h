@@ -9,5 +9,8 @@
 
 void seal_members(const char *script_path, bool strips_debug, Members members);
 
-// Exits with an error if the library is sealed and one of the files is an object, which would not know the new names.
-void check_seal_is_kept(const Library *library, Members files);
+// The index shows it.
+bool is_sealed(const Library *library);
+
+// For a sealed library: exits with an error if one of the files is an object, which would not know the new names.
+void refuse_unsealed_objects(const Library *library, Members files);
