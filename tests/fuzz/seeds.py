@@ -63,6 +63,7 @@ def archive_seeds(shop):
     members = [shop.compile("clang", "classes.cc", "-g -ffunction-sections"), plain, classes,
                shop.compile("gcc", "library.c", "-flto")]
     members += [shop.compile("clang", "portable.c", flags) for flags in (
+        "--target=wasm32 -g -fno-common",
         "-flto", "-flto=thin", "--target=arm64-apple-macos11", "--target=arm64-apple-macos11 -flto",
         "--target=i386-apple-macos10", "--target=x86_64-pc-windows-msvc", "--target=i386-linux-gnu -g",
         "--target=powerpc64-linux-gnu -g")]
