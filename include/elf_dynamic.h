@@ -9,8 +9,8 @@ typedef VECTOR(ElfDynamic) ElfDynamicEntries;
 
 typedef struct {
     ElfDynamicEntries entries; // those before DT_NULL
-    const char *soname;        // these three are NULL if absent
-    const char *run_path, *old_run_path;
+    const char *soname;        // these four are NULL if absent
+    const char *run_path, *old_run_path, *audit;
     TextList needed;
     const uint8_t *version_indexes; // 16 little-endian bits for each symbol, or NULL
     TextList versions;              // the names of those that it defines, by index; NULL for a gap

@@ -49,7 +49,7 @@ static Error read_entries(const ElfFile *file, ElfDynamicInfo *info) {
     info->entries = elf_dynamic_entries(file, table.bytes);
     FOR_EACH (entry, info->entries) {
         int64_t tag = entry->tag;
-        if (tag != DT_SONAME && tag != DT_NEEDED && tag != DT_RUNPATH && tag != DT_RPATH)
+        if (tag != DT_SONAME && tag != DT_NEEDED && tag != DT_RUNPATH && tag != DT_RPATH && tag != DT_AUDIT)
             continue;
         const char *text = elf_string(table.strings, entry->value);
         if (!text)
@@ -60,6 +60,8 @@ static Error read_entries(const ElfFile *file, ElfDynamicInfo *info) {
             info->run_path = text;
         else if (tag == DT_RPATH)
             info->old_run_path = text;
+        else if (tag == DT_AUDIT)
+            info->audit = text;
         else if (*text)
             info->soname = text;
     }

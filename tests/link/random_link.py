@@ -119,6 +119,7 @@ class RandomLink:
         self.build, self.random, self.fixed_parts = build, random, fixed_parts
         self.numbers, self.files = itertools.count(1), itertools.count()
         self.strongly_defined, self.has_commons = set(), False
+        self.protected = []  # variables, which a program must not copy
         self.versioned = []  # the (name, version) pairs that libraries export
         self.kind = random.choice(["-shared", "-shared", "-pie", "-no-pie"])
         self.arguments = [self.kind, *self.make_inputs(), *self.make_options()]
@@ -138,7 +139,9 @@ class RandomLink:
         if form == "strong":
             strongly_defined.add(name)
         if self.chance(0.12):
-            source.lines.append(f".{self.random.choice(['hidden', 'hidden', 'protected'])} {name}")
+            visibility = self.random.choice(["hidden", "hidden", "protected"])
+            source.lines.append(f".{visibility} {name}")
+            self.protected += [name] * (visibility == "protected" and name in VARIABLES)
 
     def add_use(self, source, name, is_defined, in_library):
         ways = ["tls"] if name in THREAD_LOCALS else ["got", "call", "pointer"] if name in FUNCTIONS else ["got"]
@@ -151,7 +154,7 @@ class RandomLink:
                 source.lines.append(f".symver {name}, {name}@{self.random.choice(versions)}")
             elif not in_library and self.chance(0.04):
                 source.lines.append(f".hidden {name}")
-        if self.kind == "-no-pie" and not in_library and name not in THREAD_LOCALS:
+        if self.kind == "-no-pie" and not in_library and name not in THREAD_LOCALS + self.protected:
             ways.append("direct")
         source.use(name, self.random.choice(ways))
 

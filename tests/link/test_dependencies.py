@@ -148,3 +148,8 @@ def test_library_that_a_group_comes_back_to_keeps_its_place(build):
     library = build.shared("-L. --start-group --as-needed -llate --no-as-needed -lalways x.o --end-group",
                            direct=True, compare=True)
     assert library.needed == ["liblate.so", "libalways.so"]
+
+
+def test_program_takes_over_the_auditors_of_its_libraries(build):
+    build.library("x", "int x;", "-Wl,--audit,libwatch.so")
+    assert build.program(build.main("extern int x;", "return x;"), "-lx").dynamic["DEPAUDIT"] == ["libwatch.so"]

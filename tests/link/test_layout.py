@@ -189,3 +189,8 @@ def test_unpaged_output_is_one_segment(build, option, flags):
 @pytest.mark.parametrize("kind", ["-no-pie", "-static"])
 def test_program_runs_with_sections_at_given_addresses(build, main, kind, options):
     assert build.run(build.program(main, kind, f"-Wl,{options}")) == "ran"
+
+
+def test_pie_is_loaded_at_the_base_that_it_is_given(build):
+    build.main("extern char __executable_start[];", 'printf("%p", __executable_start);')
+    assert build.run(build.program("main.o -pie -Wl,-Ttext-segment=0x20000000")) == "0x20000000"

@@ -118,3 +118,11 @@ def test_each_library_sees_its_own_named_section(build):
 def test_interpreter_option(build):
     build.main("", "")
     assert build.program("main.o -Wl,-dynamic-linker,/my/loader").contents(".interp") == b"/my/loader\0"
+
+
+@pytest.mark.only_on("x86_64", "aarch64")
+def test_protected_variable_is_not_copied(build):
+    build.library("x", '__attribute__((visibility("protected"))) int own = 5;')
+    build.main("extern int own;", "return own;", "-fno-PIE")
+    message = build.link_error("main.o -lx -no-pie")
+    assert all(word in message for word in ("main.o", "protected", "own"))

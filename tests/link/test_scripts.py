@@ -96,6 +96,7 @@ def test_bad_script_is_named(build, parts, script):
     ("a = 1; b = a; a = a + 1; c = a;", {"a": 2, "b": 1, "c": 2}),
     ("a = b + 1; b = c + 1; c = 1;", {"a": 3, "b": 2, "c": 1}),
     ("a = DEFINED(a) ? a : 5; given = DEFINED(given) ? given : 5;", {"a": 5, "given": 9}),
+    ("a = DEFINED(b) ? 1 : 2; b = 3; c = DEFINED(b) ? 1 : 2;", {"a": 2, "c": 1}),
     ("PROVIDE(wanted = 1); PROVIDE(wanted = 2);", {"wanted": 1}),
 ])
 def test_a_name_means_its_latest_assignment(build, script, values):

@@ -69,7 +69,8 @@ Error expression_evaluate(const Expression *expression, const ExpressionSymbols 
         *value = expression->number;
         return NULL;
     case EXPRESSION_DEFINED:
-        *value = symbols->is_defined(symbols->context, expression->text);
+        *value = symbols->is_defined(symbols->context, expression->text) &&
+                 !(symbols->comes_later && symbols->comes_later(symbols->context, expression->text));
         return NULL;
     case EXPRESSION_SYMBOL:
         if (!symbols->is_defined(symbols->context, expression->text))

@@ -20,6 +20,7 @@ typedef struct {
     bool (*is_defined)(void *context, const char *name);
     bool (*is_absolute)(void *context, const char *name);
     uint64_t (*address)(void *context, const char *name);
+    bool (*comes_later)(void *context, const char *name); // so that DEFINED does not see it yet; may be NULL
 } ExpressionSymbols;
 
 // Never NULL, but of no use once the lexer has failed.

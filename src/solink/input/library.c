@@ -14,9 +14,12 @@ Error library_parse(Unit *unit) {
         return "the shared library has no dynamic section";
     if (elf_dynamic_value(&dynamic.entries, DT_FLAGS_1) & DF_1_PIE)
         return "an executable cannot be an input to a link";
-    unit->library = (LibraryInfo){dynamic.soname ? dynamic.soname : unit->library.soname, dynamic.needed,
-                                  dynamic.run_path ? dynamic.run_path : dynamic.old_run_path, dynamic.version_indexes,
-                                  dynamic.versions};
+    unit->library = (LibraryInfo){dynamic.soname ? dynamic.soname : unit->library.soname,
+                                  dynamic.needed,
+                                  dynamic.run_path ? dynamic.run_path : dynamic.old_run_path,
+                                  dynamic.version_indexes,
+                                  dynamic.versions,
+                                  dynamic.audit};
     return NULL;
 }
 

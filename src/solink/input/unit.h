@@ -51,6 +51,7 @@ typedef struct {
     const char *run_path;
     const uint8_t *version_indexes; // 16 bits for each symbol, or NULL
     TextList versions;              // the names of those that it defines, by index; NULL for a gap
+    const char *audit;
 } LibraryInfo;
 
 typedef struct Unit {

@@ -103,7 +103,7 @@ static uint64_t address_of(void *context, const char *name) {
 
 static uint64_t evaluate(const Link *link, const Assignment *assignment, const LinkerSymbol *user) {
     Evaluation evaluation = {{link->resolution, link->linker_symbols, user}, link, NULL};
-    const ExpressionSymbols symbols = {&evaluation, scope_defines, scope_has_absolute, address_of};
+    const ExpressionSymbols symbols = {&evaluation, scope_defines, scope_has_absolute, address_of, scope_assigns_later};
     uint64_t value = 0;
     Error error = expression_evaluate(assignment->value, &symbols, &value);
     if (evaluation.lacking)

@@ -136,8 +136,10 @@ static uint32_t present_index(const Layout *layout, uint32_t output) {
 
 ElfHeader describe_header(const Link *link) {
     const Options *options = link->options;
+    // The kernel keeps to the base that a PIE is given only if it has the type of a fixed program.
+    bool may_move = options->kind == OUTPUT_SHARED || (options->kind == OUTPUT_PIE && options->layout.image_base == 0);
     ElfHeader header = {.type = options->kind == OUTPUT_RELOCATABLE ? ET_REL
-                                : is_position_independent(options)  ? ET_DYN
+                                : may_move                          ? ET_DYN
                                                                     : ET_EXEC,
                         .machine = link->target->machine,
                         .flags = link->properties->header_flags};

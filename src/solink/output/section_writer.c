@@ -12,6 +12,8 @@ uint64_t patch_symbol_size(const Patch *patch, const Operands *operands) {
     const Symbol *symbol = &resolution->symbols[binding->name];
     if (binding->name != 0 && symbol->rank == RANK_LIBRARY)
         return defining_unit(resolution, symbol)->symbols.items[symbol->definition.index].size;
+    if ((binding->flags & BINDING_EXTERNAL) && (symbol->flags & SYMBOL_USED_STRONGLY))
+        report_unsupported(patch->link, patch->section, operands->relocation);
     return entry_symbol(resolution, binding->entry)->size;
 }
 

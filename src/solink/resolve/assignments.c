@@ -20,6 +20,11 @@ bool scope_defines(void *scope, const char *name) {
     return symbol && symbol->rank != RANK_UNDEFINED;
 }
 
+bool scope_assigns_later(void *scope, const char *name) {
+    const LinkerSymbol *made = scope_find(scope, name), *user = ((const Scope *)scope)->user;
+    return made && user && made >= user;
+}
+
 static const ElfSymbol *object_definition(const Scope *scope, const char *name) {
     const Symbol *symbol = find_symbol(scope->resolution, name);
     return symbol && is_defined_here(symbol) ? entry_symbol(scope->resolution, symbol->definition) : NULL;
@@ -35,8 +40,9 @@ bool scope_has_absolute(void *scope, const char *name) {
 
 // An assignment takes its type from the symbol that it moves with.
 static void find_anchor(Scope *scope, LinkerSymbol *symbol) {
-    symbol->anchor_name = expression_anchor(symbol->assignment->value,
-                                            &(ExpressionSymbols){scope, scope_defines, scope_has_absolute, NULL});
+    symbol->anchor_name =
+        expression_anchor(symbol->assignment->value,
+                          &(ExpressionSymbols){scope, scope_defines, scope_has_absolute, NULL, scope_assigns_later});
     if (!symbol->anchor_name)
         return;
     const LinkerSymbol *made = scope_find(scope, symbol->anchor_name);

@@ -19,3 +19,4 @@ const LinkerSymbol *scope_find(const Scope *scope, const char *name);
 // These suit ExpressionSymbols; the context starts with a Scope.
 bool scope_defines(void *scope, const char *name);
 bool scope_has_absolute(void *scope, const char *name);
+bool scope_assigns_later(void *scope, const char *name);

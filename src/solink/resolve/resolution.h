@@ -51,6 +51,7 @@ typedef struct {
     uint32_t fetched_for; // the name that brought it out of its archive, or 0
     bool is_second_try;   // its archive stands before the object that needs it
     uint32_t *lost_to;    // by Mention.group: 0 if the group is kept, or its place in group_winners, from 1
+    uint32_t libraries_before;
 } LinkedObject;
 
 typedef enum {

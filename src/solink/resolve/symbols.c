@@ -205,8 +205,8 @@ void resolver_add_object(Resolver *resolver, Unit *unit, uint32_t fetched_for) {
         return;
     }
     uint32_t object = (uint32_t)result->objects.count;
-    PUSH(result->objects,
-         (LinkedObject){unit, fetched_for, resolver->is_second_try, elect_groups(resolver, unit, object)});
+    PUSH(result->objects, (LinkedObject){unit, fetched_for, resolver->is_second_try,
+                                         elect_groups(resolver, unit, object), (uint32_t)result->libraries.count});
     hide_if_excluded(resolver, &result->objects.items[object]);
     resolver_enter_object(resolver, object);
     resolver->last_refused = NULL;

@@ -91,14 +91,17 @@ void resolver_bind_versioned_uses(Resolver *resolver) {
         bind_new_use(resolver, uses->names.items[uses->name_count++]);
 }
 
-// A library's default version is its plain name too, so an object's definition of that overrides both.
+// A library's default version is its plain name too, so an object's definition of that overrides both; but to GNU ld,
+// not one that was hidden or protected before the library came.
 static bool means_plain_name(const Resolver *resolver, const Symbol *symbol, const Symbol *plain) {
     if (symbol->rank != RANK_LIBRARY || !(plain->flags & SYMBOL_MENTIONED))
         return false;
     const Unit *library = defining_unit(resolver->result, symbol);
     if (is_defined_here(plain))
         return unit_mention(library, symbol->definition.index)->role == ROLE_DEFINES &&
-               (plain->flags & SYMBOL_SHARED_WITH_LIBRARY);
+               (plain->flags & SYMBOL_SHARED_WITH_LIBRARY) &&
+               (plain->visibility == STV_DEFAULT ||
+                symbol->definition.unit < resolver->result->objects.items[plain->definition.unit].libraries_before);
     return plain->rank == RANK_LIBRARY && symbol->definition.unit == plain->definition.unit &&
            symbol->definition.index == plain->definition.index;
 }

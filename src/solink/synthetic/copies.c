@@ -92,6 +92,10 @@ static void copy(Copier *copier, uint32_t id) {
     if (variable->size >> LARGEST_COPY_LOG2)
         diag_fatal("%s: corrupt symbol table: %s has an impossible size", library->path, shown_symbol(link, id));
 
+    if (elf_symbol_visibility(variable) == STV_PROTECTED) // the library would go on using its own
+        diag_error("%s: the protected variable %s of %s cannot be copied into the program\n  fix: recompile with -fPIC",
+                   unit_name(object_unit(link->resolution, binding->entry.unit)), shown_symbol(link, id),
+                   library->path);
     InputSection *section = NEW(InputSection);
     *section = (InputSection){
         .size = variable->size,

@@ -18,6 +18,17 @@ static uint32_t add_entry(DynamicStrings *strings, int64_t tag, const char *text
     return offset;
 }
 
+// The loader reads only a program's auditors, so it takes over those of its libraries.
+static const char *dependency_auditors(const Link *link) {
+    const char *list = link->options->dynamic.dependency_audit;
+    FOR_EACH (library, link->resolution->needed) {
+        const char *audit = link->resolution->libraries.items[*library].unit->library.audit;
+        if (audit && !(list && strstr(arena_format(":%s:", list), arena_format(":%s:", audit))))
+            list = list ? arena_format("%s:%s", list, audit) : audit;
+    }
+    return list;
+}
+
 DynamicStrings *plan_dynamic_strings(const Link *link) {
     const DynamicOptions *options = &link->options->dynamic;
     DynamicStrings *strings = NEW(DynamicStrings);
@@ -33,7 +44,7 @@ DynamicStrings *plan_dynamic_strings(const Link *link) {
     FOR_EACH (name, options->auxiliary_filters)
         add_entry(strings, DT_AUXILIARY, *name);
     add_entry(strings, DT_AUDIT, options->audit);
-    add_entry(strings, DT_DEPAUDIT, options->dependency_audit);
+    add_entry(strings, DT_DEPAUDIT, dependency_auditors(link));
     return strings;
 }
 
