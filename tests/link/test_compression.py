@@ -45,6 +45,17 @@ def test_compressed_output_expands_to_the_plain_one(build, style, number):
     assert build.tool("addr2line", "-s -e lib.so", hex(packed.symbols["area3"].value)) == "x.c:8\n"
 
 
+@pytest.mark.parametrize("style", ["zlib", "zstd"])
+def test_relocatable_output_is_compressed_too(build, style):
+    plain = build.shared(build.link("-r", build.compile("x.c", SOURCE, "-g3"), output="plain.o", direct=True))
+    expected = debug_sections(plain)
+    packed = build.link(f"-r x.o --compress-debug-sections={style}", output="packed.o", direct=True)
+    assert "C" in packed.sections[".debug_info"].flags
+    assert debug_sections(build.shared(packed)) == expected
+    assert debug_sections(build.gnu.shared(packed, output="a.so")) == debug_sections(
+        build.gnu.shared("plain.o", output="b.so"))
+
+
 def varied_bytes(generator, size):
     """Stretches of noise, runs, and text of few and of many letters, for blocks of every kind."""
     result = bytearray()

@@ -1,4 +1,4 @@
-// --compress-debug-sections. Sections are cut into shards of one size, so the output does not depend on the threads.
+// --compress-debug-sections, for a program or a shared library.
 #pragma once
 
 #include "layout/layout.h"

@@ -5,6 +5,7 @@
 #include "output/build_id.h"
 #include "output/writer.h"
 #include "parallel.h"
+#include "relocatable/packed_object.h"
 #include "relocatable/rewrite.h"
 #include "report/timing.h"
 #include "scan/frames.h"
@@ -150,5 +151,12 @@ static void fill(void *context, uint8_t *file) {
 }
 
 void write_object(const ObjectPlan *plan) {
-    write_file(plan->link->options->output, plan->file_size, 0666, fill, (void *)plan);
+    const Options *options = plan->link->options;
+    if (options->compress_debug == COMPRESS_NONE) {
+        write_file(options->output, plan->file_size, 0666, fill, (void *)plan);
+        return;
+    }
+    uint8_t *plain = NEW_ARRAY(uint8_t, plan->file_size);
+    fill((void *)plan, plain);
+    write_packed_object(options, &plan->image, plain);
 }

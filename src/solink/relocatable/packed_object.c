@@ -1,0 +1,55 @@
+#include "relocatable/packed_object.h"
+
+#include "output/packing.h"
+#include "output/writer.h"
+#include "parallel.h"
+
+enum { SECTIONS_PER_TASK = 16 };
+
+typedef struct {
+    const ElfImage *plain_image;
+    const uint8_t *plain;
+    ElfImage image;
+    const Packing **packing_of; // by section index
+    uint8_t *file;
+} Copier;
+
+static void copy_task(void *context, size_t task) {
+    const Copier *copier = context;
+    Range sections = task_range(task, SECTIONS_PER_TASK, copier->image.sections.count);
+    for (size_t i = sections.begin; i < sections.end; i++) {
+        const ElfSection *header = &copier->image.sections.items[i].header;
+        uint8_t *place = copier->file + header->offset;
+        if (copier->packing_of[i])
+            FOR_EACH (part, copier->packing_of[i]->parts)
+                place = mempcpy(place, part->data, part->size);
+        else if (i != 0 && header->type != SHT_NOBITS)
+            memcpy(place, copier->plain + copier->plain_image->sections.items[i].header.offset, header->size);
+    }
+}
+
+static void fill(void *context, uint8_t *file) {
+    Copier *copier = context;
+    copier->file = file;
+    parallel_for(divide_up(copier->image.sections.count, SECTIONS_PER_TASK), copy_task, copier);
+    elf_image_write_headers(&copier->image, file);
+}
+
+void write_packed_object(const Options *options, const ElfImage *image, const uint8_t *plain) {
+    Packings packings = {0};
+    for (uint32_t i = 1; i < image->sections.count; i++) {
+        const ElfImageSection *section = &image->sections.items[i];
+        if (is_compressible(section->name, &section->header))
+            PUSH(packings, (Packing){i, section->header, plain + section->header.offset});
+    }
+    pack_sections(options->compress_debug, &packings);
+
+    size_t table_size = image->sections.count * sizeof(ElfImageSection);
+    Copier copier = {image, plain, *image, NEW_ARRAY(const Packing *, image->sections.count), NULL};
+    copier.image.sections.items = arena_copy(image->sections.items, table_size, table_size);
+    FOR_EACH (packing, packings) {
+        copier.image.sections.items[packing->number].header = packing->header;
+        copier.packing_of[packing->number] = packing;
+    }
+    write_file(options->output, elf_image_place(&copier.image, 1, elf_headers_size(0)), 0666, fill, &copier);
+}
