@@ -52,6 +52,17 @@ void *sandbox_calloc(size_t count, size_t size) {
     return blocks[block_count++] = calloc(count, size);
 }
 
+// The block may also come from the C library.
+void sandbox_free(void *block) {
+    for (size_t i = block_count; block && i-- > 0;) {
+        if (blocks[i] == block) {
+            blocks[i] = NULL;
+            break;
+        }
+    }
+    free(block);
+}
+
 int sandbox_openat(int folder, const char *path, int flags, ...) {
     errno = ENOENT;
     int descriptor = path[0] == '/' || strstr(path, "..") ? -1 : openat(folder, path, flags, 0600);

@@ -24,5 +24,6 @@ void sandbox_put_file(const char *name, Bytes contents);
 // What sandboxed.h puts in the place of the C library's functions.
 _Noreturn void sandbox_exit(int status);
 void *sandbox_calloc(size_t count, size_t size);
+void sandbox_free(void *block);
 int sandbox_openat(int folder, const char *path, int flags, ...);
 int sandbox_fallocate(off_t size);

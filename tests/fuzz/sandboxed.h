@@ -15,6 +15,8 @@
 #define exit(status) sandbox_exit(status)
 #define atexit(function) 0
 #define calloc(count, size) sandbox_calloc(count, size)
+#define malloc(size) sandbox_calloc(1, size)
+#define free(block) sandbox_free(block)
 #define open(...) sandbox_openat(AT_FDCWD, __VA_ARGS__)
 #define openat(...) sandbox_openat(__VA_ARGS__)
 #define fallocate(descriptor, mode, offset, size) sandbox_fallocate(size)

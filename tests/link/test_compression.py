@@ -69,7 +69,7 @@ def varied_bytes(generator, size):
 
 
 @pytest.mark.beyond_gnu
-@pytest.mark.parametrize("size", [1 << 15, (1 << 20) + 1, 2 << 20, 3500000])
+@pytest.mark.parametrize("size", [1 << 15, (2 << 20) + 1, 4 << 20])
 def test_shards_join_whatever_the_threads(build, size):
     contents = varied_bytes(random.Random(size), size - 9000) + bytes(9000)
     source = object_with(build, contents)
@@ -81,6 +81,15 @@ def test_shards_join_whatever_the_threads(build, size):
     stream = one.contents(".debug_test")[HEADER.size:]
     assert zlib.decompress(stream) == contents
     assert len(stream) < 1.5 * len(zlib.compress(contents, 1))
+
+
+@pytest.mark.beyond_gnu
+@pytest.mark.parametrize("sizes", [(1 << 20, 0), (0, 1 << 20, 3, 1 << 19, 0, 0), (5, 33 << 20, 7)])
+def test_members_of_any_size_form_one_stream(build, sizes):
+    sources = [build.compile(f"{i}.s", f'.section .debug_test, ""\n.fill {size}, 1, {i}')
+               for i, size in enumerate(sizes)]
+    stream = build.shared(sources, "--compress-debug-sections=zlib", direct=True).contents(".debug_test")
+    assert zlib.decompress(stream[HEADER.size:]) == b"".join(bytes([i]) * size for i, size in enumerate(sizes))
 
 
 @pytest.mark.parametrize("style", ["zlib", "zstd"])

@@ -1,3 +1,4 @@
+// A task relocates a batch of members and compresses it while it is in the cache, so no section ever exists whole.
 #include "output/compression.h"
 
 #include "diag.h"
@@ -5,72 +6,94 @@
 #include "output/section_writer.h"
 #include "parallel.h"
 
-enum { BATCH_SIZE = 1 << 20 };
+#include <stdlib.h>
 
-// Members that one task relocates.
+#define SMALLEST_BATCH (512 * KIB)
+#define LARGE_BATCH (32 * MIB) // one that gets all the threads
+
 typedef struct {
+    OutputSection *section;
     Members members;
-    uint8_t *plain;
+    uint64_t begin, end; // addresses
+    bool ends_section;
+    Shards shards;
 } Batch;
 
 typedef struct {
     const Link *link;
     VECTOR(Batch) batches;
-} Relocator;
+} Compressor;
 
-// Returns where the section's plain contents will be.
-static uint8_t *cut_batches(Relocator *relocator, const OutputSection *section) {
-    uint8_t *plain = NEW_ARRAY(uint8_t, section->header.size);
+// Empty members at the end join the last batch, which must have a byte to end the stream with.
+static void cut_batches(Compressor *compressor, OutputSection *section) {
     Members all = section->members;
+    uint64_t begin = section->header.address, last = begin + section->header.size;
     for (size_t first = 0, next = 0; first < all.count; first = next) {
-        while (next < all.count && all.items[next]->address - all.items[first]->address < BATCH_SIZE)
+        while (next < all.count &&
+               (all.items[next]->address < begin + SMALLEST_BATCH || all.items[next]->address == last))
             next++;
-        PUSH(relocator->batches,
-             (Batch){{all.items + first, next - first}, plain + (all.items[first]->address - section->header.address)});
+        uint64_t end = next < all.count ? all.items[next]->address : last;
+        PUSH(compressor->batches, (Batch){section, {all.items + first, next - first}, begin, end, end == last});
+        begin = end;
     }
-    return plain;
 }
 
-static void relocate_task(void *context, size_t index) {
-    const Relocator *relocator = context;
-    const Batch *batch = &relocator->batches.items[index];
-    const InputSection *last = batch->members.items[batch->members.count - 1];
-    write_members(relocator->link, batch->members, batch->plain, 0, last->address + last->size);
+static bool is_large(const Batch *batch) {
+    return batch->end - batch->begin >= LARGE_BATCH;
 }
 
-static Members members_of(const Packing *packing) {
-    Members members = {NEW_ARRAY(InputSection *, packing->parts.count), 0};
-    uint64_t address = packing->header.address;
-    FOR_EACH (part, packing->parts) {
-        InputSection *member = members.items[members.count++] = NEW(InputSection);
+static void pack_batch(const Link *link, Batch *batch) {
+    size_t size = batch->end - batch->begin;
+    uint8_t *plain = memset(allocate_scratch(size), 0, size);
+    write_members(link, batch->members, plain, 0, batch->end);
+    batch->shards = pack_stretch(link->options->compress_debug, (Bytes){plain, size}, batch->ends_section);
+    free(plain);
+}
+
+static void pack_task(void *context, size_t index) {
+    const Compressor *compressor = context;
+    if (!is_large(&compressor->batches.items[index]))
+        pack_batch(compressor->link, &compressor->batches.items[index]);
+}
+
+static void replace_contents(const Link *link, Layout *layout, OutputSection *section, Shards shards) {
+    ElfSection *described = &layout->image.sections.items[section->index].header;
+    SectionParts parts = join_shards(link->options->compress_debug, shards, described);
+    section->header = *described;
+    section->compressed.items = NEW_ARRAY(InputSection *, parts.count);
+    uint64_t address = described->address;
+    FOR_EACH (part, parts) {
+        InputSection *member = section->compressed.items[section->compressed.count++] = NEW(InputSection);
         *member = (InputSection){.data = part->data, .size = part->size, .address = address};
         address += part->size;
     }
-    return members;
 }
 
 void compress_debug_sections(const Link *link, Layout *layout) {
-    Relocator relocator = {.link = link};
-    Packings packings = {0};
+    Compressor compressor = {.link = link};
     FOR_EACH (output, layout->order) {
-        const OutputSection *section = &layout->outputs[*output];
+        OutputSection *section = &layout->outputs[*output];
         if (section->is_present && is_compressible(section->name, &section->header))
-            PUSH(packings, (Packing){*output, section->header, cut_batches(&relocator, section)});
+            cut_batches(&compressor, section);
     }
-    parallel_for(relocator.batches.count, relocate_task, &relocator);
-    diag_checkpoint();
-    pack_sections(link->options->compress_debug, &packings);
-    if (packings.count == 0)
+    if (compressor.batches.count == 0)
         return;
+    parallel_for(compressor.batches.count, pack_task, &compressor);
+    FOR_EACH (batch, compressor.batches)
+        if (is_large(batch))
+            pack_batch(link, batch);
+    diag_checkpoint();
 
-    FOR_EACH (packing, packings) {
-        OutputSection *section = &layout->outputs[packing->number];
-        ElfSection *described = &layout->image.sections.items[section->index].header;
-        section->compressed = members_of(packing);
-        packing->header.name = described->name;
-        *described = section->header = packing->header;
+    Shards shards = {0};
+    FOR_EACH (batch, compressor.batches) {
+        FOR_EACH (shard, batch->shards)
+            PUSH(shards, *shard);
+        if (batch->ends_section) {
+            replace_contents(link, layout, batch->section, shards);
+            shards.count = 0;
+        }
     }
-    const OutputSection *first = &layout->outputs[packings.items[0].number];
+    const OutputSection *first = compressor.batches.items[0].section;
     layout->file_size = elf_image_place(&layout->image, first->index, first->header.offset);
     copy_file_offsets(layout);
 }

@@ -9,79 +9,73 @@
 #include <zlib.h>
 #include <zstd.h>
 
-enum { SHARD_SIZE = 1 << 20, ZSTD_LEVEL = 1, HEADER_ALIGNMENT = 8 };
+enum { LARGEST_SHARD = 2 << 20, ZSTD_LEVEL = 1, HEADER_ALIGNMENT = 8 };
 
 typedef struct {
-    Bytes plain, packed;
-    bool is_last;
-    uint32_t checksum;
-} Shard;
+    bool is_zlib, ends_section;
+    Bytes plain;
+    Shards shards;
+} Stretch;
 
-typedef struct {
-    bool is_zlib;
-    VECTOR(Shard) shards;
-} Packer;
-
-// With zstd each shard is a frame, and a section may hold any number of those.
-static void compress_task(void *context, size_t index) {
-    const Packer *packer = context;
-    Shard *shard = &packer->shards.items[index];
-    bool is_zlib = packer->is_zlib;
-    size_t room = (is_zlib ? deflate_shard_bound : ZSTD_compressBound)(shard->plain.size);
-    uint8_t *scratch = malloc(room);
+uint8_t *allocate_scratch(size_t size) {
+    uint8_t *scratch = malloc(max_u64(size, 1));
     if (!scratch)
-        diag_fatal("out of memory: cannot compress");
-    size_t size = is_zlib ? deflate_shard(shard->plain, shard->is_last, scratch)
-                          : ZSTD_compress(scratch, room, shard->plain.data, shard->plain.size, ZSTD_LEVEL);
-    if (ZSTD_isError(size))
-        diag_fatal("cannot compress: %s", ZSTD_getErrorName(size));
-    shard->packed = (Bytes){arena_copy(scratch, size, size), size};
-    free(scratch);
-    if (is_zlib)
-        shard->checksum = libdeflate_adler32(1, shard->plain.data, shard->plain.size);
+        diag_fatal("out of memory: cannot allocate %zu bytes", size);
+    return scratch;
 }
 
-static void add_copy(Packing *section, const void *data, size_t size) {
-    PUSH(section->parts, (Bytes){arena_copy(data, size, size), size});
+// With zstd each shard is a frame, and a section may hold any number of those.
+static void pack_task(void *context, size_t index) {
+    const Stretch *stretch = context;
+    Range range = task_range(index, LARGEST_SHARD, stretch->plain.size);
+    Bytes plain = {stretch->plain.data + range.begin, range.end - range.begin};
+    bool is_last = stretch->ends_section && range.end == stretch->plain.size;
+    size_t room = (stretch->is_zlib ? deflate_shard_bound : ZSTD_compressBound)(plain.size);
+    uint8_t *scratch = allocate_scratch(room);
+    size_t size = stretch->is_zlib ? deflate_shard(plain, is_last, scratch)
+                                   : ZSTD_compress(scratch, room, plain.data, plain.size, ZSTD_LEVEL);
+    if (ZSTD_isError(size))
+        diag_fatal("cannot compress: %s", ZSTD_getErrorName(size));
+    stretch->shards.items[index] = (Shard){{arena_copy(scratch, size, size), size},
+                                           plain.size,
+                                           stretch->is_zlib ? libdeflate_adler32(1, plain.data, plain.size) : 0};
+    free(scratch);
+}
+
+Shards pack_stretch(Compression style, Bytes plain, bool ends_section) {
+    size_t count = divide_up(plain.size, LARGEST_SHARD);
+    Stretch stretch = {style == COMPRESS_ZLIB, ends_section, plain, {NEW_ARRAY(Shard, count), count, count}};
+    parallel_for(count, pack_task, &stretch);
+    return stretch.shards;
+}
+
+static void add_copy(SectionParts *parts, const void *data, size_t size) {
+    PUSH(*parts, (Bytes){arena_copy(data, size, size), size});
 }
 
 // A zlib stream (RFC 1950) has two bytes before the deflate data, and a big-endian checksum after.
-static void assemble(const Packer *packer, Packing *section, size_t *next_shard) {
-    ElfCompression header = {packer->is_zlib ? ELFCOMPRESS_ZLIB : ELF_COMPRESS_ZSTD, 0, section->header.size,
-                             section->header.alignment};
-    add_copy(section, &header, sizeof header);
-    if (packer->is_zlib)
-        add_copy(section, "\x78\x01", 2);
+SectionParts join_shards(Compression style, Shards shards, ElfSection *header) {
+    bool is_zlib = style == COMPRESS_ZLIB;
+    SectionParts parts = {0};
+    ElfCompression format = {is_zlib ? ELFCOMPRESS_ZLIB : ELF_COMPRESS_ZSTD, 0, header->size, header->alignment};
+    add_copy(&parts, &format, sizeof format);
+    if (is_zlib)
+        add_copy(&parts, "\x78\x01", 2);
     uLong checksum = 1;
-    for (uint64_t at = 0; at < header.size; at += SHARD_SIZE) {
-        const Shard *shard = &packer->shards.items[(*next_shard)++];
-        PUSH(section->parts, shard->packed);
-        checksum = adler32_combine(checksum, shard->checksum, (z_off_t)shard->plain.size);
+    FOR_EACH (shard, shards) {
+        PUSH(parts, shard->packed);
+        checksum = adler32_combine(checksum, shard->checksum, (z_off_t)shard->plain_size);
     }
-    if (packer->is_zlib)
-        add_copy(section, &(uint32_t){__builtin_bswap32((uint32_t)checksum)}, sizeof(uint32_t));
+    if (is_zlib)
+        add_copy(&parts, &(uint32_t){__builtin_bswap32((uint32_t)checksum)}, sizeof(uint32_t));
 
-    section->header.flags |= SHF_COMPRESSED;
-    section->header.alignment = HEADER_ALIGNMENT;
-    section->header.size = 0;
-    FOR_EACH (part, section->parts)
-        section->header.size += part->size;
-}
-
-void pack_sections(Compression style, Packings *sections) {
-    Packer packer = {.is_zlib = style == COMPRESS_ZLIB};
-    FOR_EACH (section, *sections)
-        for (uint64_t at = 0, size = section->header.size; at < size; at += SHARD_SIZE)
-            PUSH(packer.shards, (Shard){.plain = {section->plain + at, min_u64(SHARD_SIZE, size - at)},
-                                        .is_last = at + SHARD_SIZE >= size});
-    parallel_for(packer.shards.count, compress_task, &packer);
-
-    size_t next_shard = 0, kept = 0;
-    FOR_EACH (section, *sections) {
-        uint64_t plain_size = section->header.size;
-        assemble(&packer, section, &next_shard);
-        if (section->header.size < plain_size)
-            sections->items[kept++] = *section;
-    }
-    sections->count = kept;
+    uint64_t size = 0;
+    FOR_EACH (part, parts)
+        size += part->size;
+    if (size >= header->size)
+        return (SectionParts){0};
+    header->flags |= SHF_COMPRESSED;
+    header->alignment = HEADER_ALIGNMENT;
+    header->size = size;
+    return parts;
 }

@@ -10,7 +10,7 @@ typedef struct {
     const ElfImage *plain_image;
     const uint8_t *plain;
     ElfImage image;
-    const Packing **packing_of; // by section index
+    SectionParts *parts; // by section index; empty if it stays plain
     uint8_t *file;
 } Copier;
 
@@ -20,8 +20,8 @@ static void copy_task(void *context, size_t task) {
     for (size_t i = sections.begin; i < sections.end; i++) {
         const ElfSection *header = &copier->image.sections.items[i].header;
         uint8_t *place = copier->file + header->offset;
-        if (copier->packing_of[i])
-            FOR_EACH (part, copier->packing_of[i]->parts)
+        if (copier->parts[i].count != 0)
+            FOR_EACH (part, copier->parts[i])
                 place = mempcpy(place, part->data, part->size);
         else if (i != 0 && header->type != SHT_NOBITS)
             memcpy(place, copier->plain + copier->plain_image->sections.items[i].header.offset, header->size);
@@ -36,20 +36,15 @@ static void fill(void *context, uint8_t *file) {
 }
 
 void write_packed_object(const Options *options, const ElfImage *image, const uint8_t *plain) {
-    Packings packings = {0};
-    for (uint32_t i = 1; i < image->sections.count; i++) {
-        const ElfImageSection *section = &image->sections.items[i];
-        if (is_compressible(section->name, &section->header))
-            PUSH(packings, (Packing){i, section->header, plain + section->header.offset});
-    }
-    pack_sections(options->compress_debug, &packings);
-
     size_t table_size = image->sections.count * sizeof(ElfImageSection);
-    Copier copier = {image, plain, *image, NEW_ARRAY(const Packing *, image->sections.count), NULL};
+    Copier copier = {image, plain, *image, NEW_ARRAY(SectionParts, image->sections.count), NULL};
     copier.image.sections.items = arena_copy(image->sections.items, table_size, table_size);
-    FOR_EACH (packing, packings) {
-        copier.image.sections.items[packing->number].header = packing->header;
-        copier.packing_of[packing->number] = packing;
+    for (size_t i = 1; i < image->sections.count; i++) {
+        ElfSection *header = &copier.image.sections.items[i].header;
+        if (!is_compressible(image->sections.items[i].name, header))
+            continue;
+        Shards shards = pack_stretch(options->compress_debug, (Bytes){plain + header->offset, header->size}, true);
+        copier.parts[i] = join_shards(options->compress_debug, shards, header);
     }
     write_file(options->output, elf_image_place(&copier.image, 1, elf_headers_size(0)), 0666, fill, &copier);
 }
