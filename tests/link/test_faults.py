@@ -55,7 +55,8 @@ def test_failing_mappings(build, ld):
 def test_unreadable_library_is_not_replaced_by_another(build, ld):
     build.library("x", "int x;")
     build.archive("libx.a", "x.o")
-    result = build.command(STRACE, "-o/dev/null -P ./libx.so -einject=openat:error=EIO", ld, "-shared -L. -lx", status=1)
+    rule = "-o/dev/null -P ./libx.so -einject=openat:error=EIO"
+    result = build.command(STRACE, rule, ld, "-shared -L. -lx", status=1)
     assert "cannot open ./libx.so: input/output error" in result.stderr
 
 

@@ -4,7 +4,7 @@ import collections
 import re
 
 OUTPUT_CALLS = "openat,fallocate,write,fchown,fchmod,flock,linkat,renameat,renameat2,utimensat"
-STRACE = "strace -qq"
+STRACE = "env --default-signal strace -qq"  # a shell's background job ignores SIGINT
 ERRORS = [("ENOSPC", "no space left on device"), ("EDQUOT", "disk quota exceeded"), ("EIO", "input/output error")]
 SIGNALS = ["INT", "TERM", "PWR", "KILL"]
 
