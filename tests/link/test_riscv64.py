@@ -169,17 +169,19 @@ def test_label_differences_of_every_size(build, flags):
     assert build.program("start.o", direct=True).contents("sizes") == sizes + bytes([0x80 | 80, 0])
 
 
-@pytest.mark.parametrize("compiler, flags", [("gcc", ""), ("clang", "-Xclang -target-feature -Xclang +relax")])
-def test_debug_and_unwind_tables_follow_the_code(build, compiler, flags):
-    build.using(compiler).compile("use.c", """
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_debug_and_unwind_tables_follow_the_code(build, compiler):
+    build.write("use.c", """
         void step(int);
         void use(int n) {
             for (int i = 0; i < n; i++)
                 step(i);
             step(-1);
         }
-        __attribute__((noinline)) void step(int n) { __asm__ volatile("" :: "r"(n)); }""",
-                                  "-O1 -g -fno-PIC -fasynchronous-unwind-tables", flags)
+        __attribute__((noinline)) void step(int n) { __asm__ volatile("" :: "r"(n)); }""")
+    build.tool(compiler, "-S -O1 -gdwarf-4 -fno-PIC -fasynchronous-unwind-tables use.c")
+    assembler = NEW_ASSEMBLER.replace("-19", "") if compiler == "clang" else build.machine.tool("as")
+    build.command(assembler, "use.s -o use.o")
     arguments = "use.o -e use -Ttext=0x20000"
     ours, gnu = build.program(arguments, direct=True), build.gnu.program(arguments, direct=True, output="gnu")
     assert ours.contents(".text") == gnu.contents(".text") and "auipc" not in mnemonics(build, ours, "use")
