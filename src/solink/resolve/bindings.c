@@ -6,6 +6,7 @@
 #include "parallel.h"
 #include "resolve/exports.h"
 #include "resolve/linker_symbols.h"
+#include "resolve/unused_labels.h"
 
 enum { PREFETCH_DISTANCE = 10 };
 
@@ -25,9 +26,11 @@ static void number_symbols(const Resolution *resolution, Bindings *result) {
 
     uint64_t next = 1;
     for (size_t i = 0; i < resolution->objects.count; i++) {
-        uint32_t locals = object_unit(resolution, i)->symbols.first_global;
-        result->of[i] =
-            (ObjectBindings){NULL, (uint32_t)next, (uint32_t)next + locals, (uint32_t)next + locals + owned[i]};
+        ObjectBindings *own = &result->of[i];
+        uint32_t locals = object_unit(resolution, i)->symbols.first_global - own->unused_label_count;
+        own->first = (uint32_t)next;
+        own->first_global = own->first + locals;
+        own->end = own->first_global + owned[i];
         next += (uint64_t)locals + owned[i];
     }
     if (next > UINT32_MAX)
@@ -68,8 +71,10 @@ static void bind_locals(const Binder *binder, uint32_t object) {
     const Unit *unit = linked->unit;
     const ObjectSections *sections = &binder->link->sections->of[object];
     ObjectBindings *own = &binder->result->of[object];
-    for (uint32_t i = 0; i < unit->symbols.first_global; i++) {
-        uint32_t id = own->ids[i] = own->first + i, index = elf_symbol_section(&unit->symbols, i);
+    for (uint32_t i = 0, next = own->first; i < unit->symbols.first_global; i++) {
+        if (own->is_unused_label && own->is_unused_label[i])
+            continue;
+        uint32_t id = own->ids[i] = next++, index = elf_symbol_section(&unit->symbols, i);
         unsigned type = elf_symbol_type(&unit->symbols.items[i]);
         if (UNLIKELY(index >= unit->elf.section_count && index != 0) ||
             UNLIKELY(unit->symbols.items[i].name >= unit->symbols.names.size)) {
@@ -196,6 +201,7 @@ Bindings *bind_symbols(const Link *link) {
     const Resolution *resolution = link->resolution;
     Bindings *result = NEW(Bindings);
     result->of = NEW_ARRAY(ObjectBindings, resolution->objects.count);
+    find_unused_labels(link, result);
     number_symbols(resolution, result);
     result->symbols = NEW_ARRAY(Binding, result->count);
     result->reach = NEW_ARRAY(uint8_t, result->count);

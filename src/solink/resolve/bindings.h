@@ -49,6 +49,8 @@ typedef struct {
     uint32_t first, first_global, end; // of the ids that it owns
     IdList undefined;                  // those of them that nothing defines, and that are not weak
     bool uses_gnu_abi;                 // it defines an ifunc or a unique symbol
+    uint32_t unused_label_count;
+    const bool *is_unused_label; // by index of a local symbol, or NULL; these have the id 0
 } ObjectBindings;
 
 typedef struct Bindings {

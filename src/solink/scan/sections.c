@@ -185,6 +185,7 @@ static Error attach_relocations(Selector *selector, uint32_t index) {
         return arena_format("file is truncated or corrupt: bad relocation section %s", elf_section_name(elf, index));
     section->relocations = (const ElfRela *)(elf->bytes.data + header->offset);
     section->relocation_count = (uint32_t)(header->size / sizeof(ElfRela));
+    selector->result->relocation_count += section->relocation_count;
     if (section->kind == SECTION_MERGED)
         section->kind = SECTION_PLAIN;
     return NULL;

@@ -53,7 +53,7 @@ typedef struct {
     uint32_t common_count;
     uint32_t *position_of;          // by section index: its place in `items`, from 1; 0 if it is left out
     VECTOR(InputSection *) special; // those that are not SECTION_PLAIN
-    uint64_t loaded_size;
+    uint64_t loaded_size, relocation_count;
     bool has_unloaded_group_members; // among those that are left out
 
     // Sections that speak to the linker instead of reaching the output.
