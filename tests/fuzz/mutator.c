@@ -5,7 +5,9 @@
 
 #include <stdlib.h>
 
+// NOLINTNEXTLINE(readability-identifier-naming)
 size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
+// NOLINTNEXTLINE(readability-identifier-naming)
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed);
 
 enum { CHOICE_BYTES = 8, WINDOW = 24 };

@@ -8,6 +8,7 @@
 
 #include <sys/types.h>
 
+// NOLINTNEXTLINE(readability-identifier-naming)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 // The program's own main.
