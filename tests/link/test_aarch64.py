@@ -87,7 +87,8 @@ def test_code_models(build, flags, kind):
         extern __thread int imported_local;
         int own = 3;
         __thread int own_local = 4;
-        int use(void) { return ++imported + 10 * ++imported_local + 100 * ++own + 1000 * ++own_local; }""", "-O1", flags)
+        int use(void) { return ++imported + 10 * ++imported_local + 100 * ++own + 1000 * ++own_local; }""",
+                  "-O1", flags)
     build.main("int use(void);", "return use() != 5432;")
     if kind == "-shared":
         build.run(build.program("main.o", build.shared("use.o -lx")))
@@ -241,7 +242,8 @@ def test_one_unmarked_object_turns_protection_off(build):
     build.compile("plain.c", "int plain(void) { return 0; }")
     library = protected_library(build, "plain.o")
     assert "BTI" not in library.readelf("-n") and "AARCH64_BTI_PLT" not in library.dynamic
-    assert_mentions(build.cc("-shared greet.o plain.o -nostartfiles -Wl,-z,force-bti -o lib.so").stderr, "plain.o", "BTI")
+    assert_mentions(build.cc("-shared greet.o plain.o -nostartfiles -Wl,-z,force-bti -o lib.so").stderr,
+                    "plain.o", "BTI")
     assert "BTI" in library.readelf("-n")
 
 

@@ -53,7 +53,8 @@ def test_alignment_may_hold_a_callee_back(build):
 
 @pytest.mark.beyond_gnu
 def test_padding_without_compressed_instructions(build):
-    build.compile("start.s", ".option norvc\n" + function("_start", "tail finish\n.balign 8") + function("finish", EXIT))
+    build.compile("start.s",
+                  ".option norvc\n" + function("_start", "tail finish\n.balign 8") + function("finish", EXIT))
     assert build.program("start.o", direct=True).symbols["finish"].value % 8 == 0
 
 

@@ -10,6 +10,8 @@ from pathlib import Path
 # GNU ld's default script defines these, and exports them along with a program's own symbols.
 SCRIPT_SYMBOLS = {"_end", "_edata", "__bss_start", "__bss_start__", "__bss_end__", "_bss_end__", "__end__",
                   "__global_pointer$", "__BSS_END__", "__DATA_BEGIN__", "__SDATA_BEGIN__"}
+# GNU ld imports the strong name of a library's variable along with the weak one that is used.
+ALIASES = {"__environ"}
 
 
 @dataclass(frozen=True)
@@ -190,7 +192,7 @@ class Elf:
             "needed versions": self.needed_versions,
             "exports": {name: describe(symbols[name]) for name in exports},
             "imports": {name: symbols[name].binding for name in self.imports
-                        if not is_program or symbols[name].binding != "WEAK"},
+                        if (not is_program or symbols[name].binding != "WEAK") and name.partition("@")[0] not in ALIASES},
         }
 
     @property

@@ -3,7 +3,7 @@
 
 #include "output/patch.h"
 
-void relocate_unloaded(const Patch *patch);
+void relocate_unloaded(const Patch *shared);
 
 // What the debug section of this name says of discarded code.
 uint64_t debug_tombstone(const char *name);

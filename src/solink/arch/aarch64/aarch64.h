@@ -25,7 +25,7 @@ enum {
 // relocate.c
 extern const RelocationType aarch64_relocation_types[A64_RELOCATION_COUNT];
 bool aarch64_can_bypass_got(const InputSection *section, const ElfRela *relocation);
-void aarch64_relocate(const Patch *patch);
+void aarch64_relocate(const Patch *shared);
 
 // errata.c
 void aarch64_find_errata(const Link *link, uint32_t object, ThunkRequests *requests);
