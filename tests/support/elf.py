@@ -192,7 +192,8 @@ class Elf:
             "needed versions": self.needed_versions,
             "exports": {name: describe(symbols[name]) for name in exports},
             "imports": {name: symbols[name].binding for name in self.imports
-                        if (not is_program or symbols[name].binding != "WEAK") and name.partition("@")[0] not in ALIASES},
+                        if (not is_program or symbols[name].binding != "WEAK")
+                        and name.partition("@")[0] not in ALIASES},
         }
 
     @property
