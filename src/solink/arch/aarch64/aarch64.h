@@ -19,7 +19,7 @@ enum {
     A64_PAGE_SIZE = 4096,
     A64_IP0 = 16, // the registers that any call may lose to the linker's code
     A64_IP1 = 17,
-    A64_RELOCATION_COUNT = R_AARCH64_TLSLD_LDST128_DTPREL_LO12_NC + 1,
+    A64_RELOCATION_COUNT = R_AARCH64_TLS_DTPREL + 1,
 };
 
 // relocate.c

@@ -207,7 +207,8 @@ static void relocate_absolute_lower(const Patch *patch, const Operands *operands
 
 static void relocate_thread_lower(const Patch *patch, const Operands *operands) {
     uint64_t offset = patch_thread_offset(patch, operands);
-    if (fits_signed(offset, 12) && patch->section->kind == SECTION_SHRUNK)
+    if (fits_signed(offset, 12) && patch->section->kind == SECTION_SHRUNK &&
+        riscv64_is_relaxable(operands->relocation, patch->relocations + patch->count))
         set_base_and_lower(patch, operands, RV_TP, offset);
     else
         set_lower(operands, offset);
