@@ -89,21 +89,6 @@ static void open_library_task(void *context, size_t index) {
         open_input(work->loader, &work->specs[index], &work->opened[index]);
 }
 
-// An archive is judged by its first member, which in a thin one may lie in another archive.
-static Bytes first_object(const char *path, Bytes bytes) {
-    Archive archive;
-    ArchiveMember first;
-    InputFile member;
-    if (!archive_has_magic(bytes) || archive_open(bytes, &archive) || archive.first_member >= bytes.size ||
-        archive_member_at(&archive, archive.first_member, &first))
-        return bytes;
-    if (!archive.is_thin)
-        return first.contents;
-    return path && !input_file_open(archive_thin_member_path(path, first.name), &member)
-               ? first_object(NULL, member.bytes)
-               : bytes;
-}
-
 static const Target *target_of_file(const Opened *opened) {
     Bytes bytes = first_object(opened->file.path, opened->file.bytes);
     ElfFile elf;

@@ -55,14 +55,24 @@ static bool is_script_for_another_machine(Bytes bytes, const Target *target) {
     return starts_with(format, "elf") && !starts_with(format, target->format);
 }
 
+Bytes first_object(const char *path, Bytes bytes) {
+    Archive archive;
+    ArchiveMember first;
+    InputFile member;
+    if (!archive_has_magic(bytes) || archive_open(bytes, &archive) || archive.first_member >= bytes.size ||
+        archive_member_at(&archive, archive.first_member, &first))
+        return bytes;
+    if (!archive.is_thin)
+        return first.contents;
+    return path && !input_file_open(archive_thin_member_path(path, first.name), &member)
+               ? first_object(NULL, member.bytes)
+               : bytes;
+}
+
 bool is_for_another_machine(Bytes bytes, const Target *target) {
     if (!archive_has_magic(bytes) && !elf_has_magic(bytes))
         return is_script_for_another_machine(bytes, target);
-    Archive archive;
-    ArchiveMember first;
-    if (archive_has_magic(bytes) && !archive_open(bytes, &archive) && !archive.is_thin &&
-        archive.first_member < bytes.size && !archive_member_at(&archive, archive.first_member, &first))
-        bytes = first.contents;
+    bytes = first_object(NULL, bytes);
     ElfFile elf;
     return elf_has_magic(bytes) && !elf_open(bytes, &elf) && check_machine(&elf, target);
 }

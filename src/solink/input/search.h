@@ -12,7 +12,9 @@ const char *in_sysroot(const Options *options, const char *path);
 
 const char *folder_of(const char *path);
 
-// An archive is judged by its first member.
+// An archive is judged by its first member. This gives that, or else `bytes`. A thin archive needs its `path`.
+Bytes first_object(const char *path, Bytes bytes);
+
 bool is_for_another_machine(Bytes bytes, const Target *target);
 
 // Looks for -lNAME. Files for another machine are passed over.

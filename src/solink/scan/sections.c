@@ -330,8 +330,7 @@ size_t first_relocation_from(const ElfRela *relocations, size_t count, uint64_t 
 
 const char *section_name(const Link *link, const InputSection *section) {
     return section->index ? elf_section_name(&object_unit(link->resolution, section->object)->elf, section->index)
-           : section->kind == SECTION_THUNKS ? "THUNKS"
-                                             : "COMMON";
+                          : "COMMON";
 }
 
 const char *section_location(const Link *link, const InputSection *section, uint64_t offset) {
