@@ -273,3 +273,23 @@ def test_ordinary_code_is_not_lost_beside_intermediate_code(build):
     assert_mentions(build.link_error("-r main.o a.o", direct=True), "a.o", "main.o", "gcc -r")
     combine(build, "main.o", build.compile("a.c", "int a(void) { return 1; }", "-flto -ffat-lto-objects"))
     assert run_with_both(build, "all.o") == "1"
+
+
+@pytest.mark.beyond_gnu
+@pytest.mark.only_on("x86_64")
+def test_start_files_of_a_static_program_can_be_combined(build):
+    """crtbeginT.o tells the unwinder where its own, empty, .eh_frame lies among the records."""
+    build.compile("main.cc", '#include <cstdio>\nint main() { try { throw 7; } catch (int n) { printf("%d", n); } }')
+    first = build.compile("first.cc", "inline int f() { return 1; } int g() { return f(); }")
+    second = build.compile("second.cc", "inline int f() { return 1; } int h() { return f(); }")
+    crt1, crti, begin, end, crtn = (build.tool("gcc", f"-print-file-name={name}.o").strip()
+                                    for name in ("crt1", "crti", "crtbeginT", "crtend", "crtn"))
+    combined = combine(build, crt1, crti, second, begin, "main.o")
+    assert run_with_both(build, "-static -nostdlib", first, combined, "-Wl,--start-group -lstdc++ -lgcc -lgcc_eh",
+                         "-lc -Wl,--end-group", end, crtn) == "7"
+
+
+@pytest.mark.beyond_gnu
+def test_folding_is_left_to_the_final_link(build):
+    result = build.ld("-r --icf=all", build.compile("x.c", "int x;"))
+    assert "warning: --icf has no effect with -r; give it to the final link" in result.stderr

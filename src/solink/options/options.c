@@ -148,6 +148,8 @@ static void finish_output(Settings *settings) {
         options->report.map = map_path(options->report.map, options->output);
     options->compress_debug = settings->compression > COMPRESS_ZSTD ? COMPRESS_ZLIB : settings->compression;
     options->layout.writable_text &= options->layout.unpaged;
+    if (options->kind == OUTPUT_RELOCATABLE && options->layout.icf != ICF_NONE)
+        PUSH(settings->warnings, "--icf has no effect with -r; give it to the final link");
 }
 
 static Error check_consistency(const Options *options) {

@@ -153,6 +153,10 @@ static void append(Combiner *combiner, InputSection *section, Contribution *cont
     if (output->size >= LARGEST_OUTPUT ||
         __builtin_add_overflow(output->relocation_count, contribution->relocation_count, &output->relocation_count))
         diag_fatal("section %s is too large", output->name);
+    // With an empty .eh_frame, crtbeginT.o tells the unwinder where to start. A final link edits the records, and only
+    // the start of a section is sure to remain the start of one.
+    if (section->kind == SECTION_FRAMES && section->size == 0)
+        section->address = 0;
 
     // The final link may merge the whole only if it could have merged every part, in the same units.
     if (output->entry_size != contribution->entry_size ||
