@@ -27,6 +27,7 @@ void process_allow_signals(const sigset_t *saved);
 typedef struct Temporary {
     int folder;
     const char *name;
+    bool is_folder; // it goes with the files in it
     struct Temporary *next;
 } Temporary;
 

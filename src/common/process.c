@@ -4,6 +4,7 @@
 #include "jobserver.h"
 #include "parallel.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -42,6 +43,26 @@ static void lock_names(void) {
         sched_yield();
 }
 
+// A signal handler may not call readdir, which allocates.
+static void empty_folder(const Temporary *temporary) {
+    int folder = openat(temporary->folder, temporary->name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    _Alignas(struct dirent64) char entries[4 * KIB];
+    for (ssize_t size; (size = getdents64(folder, entries, sizeof entries)) > 0;) {
+        for (ssize_t at = 0; at < size;) {
+            const struct dirent64 *entry = (const void *)(entries + at);
+            unlinkat(folder, entry->d_name, 0);
+            at += entry->d_reclen;
+        }
+    }
+    close(folder);
+}
+
+static void remove_temporary(const Temporary *temporary) {
+    if (temporary->is_folder)
+        empty_folder(temporary);
+    unlinkat(temporary->folder, temporary->name, temporary->is_folder ? AT_REMOVEDIR : 0);
+}
+
 // Keeps the lock, so that no other thread makes a new file before the process ends.
 static void clean_up(void) {
     sigset_t all;
@@ -50,7 +71,7 @@ static void clean_up(void) {
     lock_names();
     for (const Temporary *temporary = temporaries; temporary; temporary = temporary->next)
         if (temporary->name)
-            unlinkat(temporary->folder, temporary->name, 0);
+            remove_temporary(temporary);
     jobserver_give_back();
 }
 

@@ -1,6 +1,7 @@
 """Link-time optimisation through the plugins of gcc and clang."""
 
 import re
+import signal
 
 import pytest
 from support import OUTPUT_KINDS, assert_mentions
@@ -215,3 +216,31 @@ def test_no_temporary_file_is_left(lto, flto, source, fault):
                     env={"TMPDIR": "tmp"}, status=1 if fault else 0)
     assert not list((lto / "tmp").iterdir())
     assert fault in result.stderr if fault else not lto.linker_folder or "\n tmp/" not in (lto / "deps").read_text()
+
+
+@pytest.mark.beyond_gnu
+def test_signal_leaves_no_temporary_file(build):
+    """The stand-in for gcc's lto-wrapper makes a file, as the real one would, and then interrupts the linker."""
+    (build / "tmp").mkdir()
+    (build / build.write("wrapper", '#!/bin/sh\nmktemp >made\nkill -TERM $PPID')).chmod(0o755)
+    plugin = build.tool("gcc", "-print-file-name=liblto_plugin.so")
+    build.compile("x.c", "int x;", "-flto")
+    build.ld("-shared x.o -plugin", plugin, "-plugin-opt=./wrapper -plugin-opt=-fresolution=res",
+             env={"TMPDIR": "tmp", "COLLECT_GCC": "gcc", "COLLECT_GCC_OPTIONS": "'-flto'"}, status=-signal.SIGTERM)
+    assert (build / "made").read_text().startswith("tmp/")
+    assert not list((build / "tmp").iterdir())
+
+
+@pytest.mark.beyond_gnu
+def test_map_does_not_depend_on_temporary_names(lto, flto):
+    lto.compile("x.c", "int f(void) { return 1; }", flto, "-g")
+    first, second = (lto.cc("-shared x.o -Wl,-M,--cref", flto).stdout for _ in range(2))
+    assert first == second and " lto-output-1\n" in first
+
+
+@pytest.mark.beyond_gnu
+@gcc_only
+def test_trace_follows_a_symbol_into_the_compiled_code(lto, flto):
+    lto.compile("x.c", "__int128 divide(__int128 a, __int128 b) { return a / b; }", flto)
+    trace = lto.cc("-shared x.o -Wl,-y,divide,-y,__divti3", flto).stderr
+    assert_mentions(trace, "lto-output-1: reference to __divti3", "definition of __divti3")

@@ -20,11 +20,15 @@ static void show_an_ordinary_object(const Resolution *resolution) {
     }
 }
 
-// The files are gone once they are read, so a dependency file must not name them.
+// The files have random names and are gone once they are read, so no report or message should name them.
 static InputSteps load_compiled(Inputs *inputs, Options *options, const PluginOutput *output) {
     size_t path_count = inputs->paths.count;
     InputSteps steps = inputs_load_more(inputs, options, &output->objects);
     inputs->paths.count = path_count;
+    size_t number = 0;
+    FOR_EACH (step, steps)
+        if (step->kind == STEP_OBJECT)
+            step->unit->path = arena_format("lto-output-%zu", ++number);
     FOR_EACH (claim, *plugin_claims())
         if ((*claim)->unit->thin_path)
             PUSH(inputs->paths, (*claim)->unit->thin_path);

@@ -2,6 +2,7 @@
 
 #include "diag.h"
 #include "input_file.h"
+#include "process.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -26,6 +27,7 @@ static struct {
     ld_plugin_cleanup_handler clean_up;
     Claims claims;
     PluginOutput output;
+    Temporary workspace;
 } plugin;
 
 static Status set_claim_hook(ld_plugin_claim_file_handler hook) {
@@ -159,6 +161,29 @@ static Service *list_services(const Options *options) {
     return services.items;
 }
 
+// A signal handler cannot call the plugin, which alone knows its temporary files. So they get a folder of their own.
+static void make_workspace(void) {
+    const char *parent = getenv("TMPDIR");
+    char *name = (char *)arena_format("%s/solink-XXXXXX", parent && *parent ? parent : "/tmp");
+    sigset_t saved;
+    process_defer_signals(&saved);
+    plugin.workspace = (Temporary){AT_FDCWD, mkdtemp(name), .is_folder = true};
+    process_add_temporary(&plugin.workspace);
+    process_allow_signals(&saved);
+    if (plugin.workspace.name)
+        setenv("TMPDIR", name, true);
+}
+
+// What the plugin leaves there, it was asked to keep.
+static void leave_workspace(void) {
+    sigset_t saved;
+    process_defer_signals(&saved);
+    if (plugin.workspace.name)
+        rmdir(plugin.workspace.name);
+    plugin.workspace.name = NULL;
+    process_allow_signals(&saved);
+}
+
 void plugin_load(const char *path, const Options *options) {
     void *library = dlopen(path, RTLD_LAZY);
     ld_plugin_onload start = library ? (ld_plugin_onload)dlsym(library, "onload") : NULL;
@@ -166,6 +191,7 @@ void plugin_load(const char *path, const Options *options) {
         diag_fatal("cannot load the LTO plugin: %s", dlerror());
     plugin.path = path;
     plugin.options = options;
+    make_workspace();
     atexit(plugin_clean_up);
     if (start(list_services(options)) != LDPS_OK || !plugin.claim)
         diag_fatal("%s: the LTO plugin failed to start", path);
@@ -209,4 +235,5 @@ void plugin_clean_up(void) {
     plugin.clean_up = NULL;
     if (hook)
         hook();
+    leave_workspace();
 }

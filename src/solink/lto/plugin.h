@@ -1,5 +1,5 @@
 // The compiler's plugin, behind the GNU plugin interface. A process has at most one, and only the main thread calls it.
-// Its temporary files are removed when the process exits, at the latest.
+// Its temporary files are removed when the process exits or a signal ends it, at the latest.
 #pragma once
 
 #include "input/unit.h"

@@ -35,17 +35,20 @@ static void trace_symbols(const Link *link) {
     bool *is_traced = NEW_ARRAY(bool, intern_limit(resolution->names));
     FOR_EACH (name, link->options->report.traced_symbols)
         is_traced[intern_find(resolution->names, str_of(*name))] = true;
-    FOR_EACH (object, resolution->objects)
+    FOR_EACH (object, link_before_lto(link).resolution->objects)
         trace_unit(object->unit, is_traced);
+    // What LTO compiled, and the members that this brought in.
+    FOR_EACH (object, resolution->objects)
+        if (link->resolution_before_lto && !object->unit->is_pinned && object->unit->kind == UNIT_OBJECT)
+            trace_unit(object->unit, is_traced);
     FOR_EACH (library, resolution->libraries)
         if (library->state != LIBRARY_UNUSED)
             trace_unit(library->unit, is_traced);
 }
 
 void print_traces(const Link *link) {
-    Link earlier = link_before_lto(link);
     if (link->options->report.trace != 0)
         trace_files(link);
     if (link->options->report.traced_symbols.count != 0)
-        trace_symbols(&earlier);
+        trace_symbols(link);
 }
