@@ -90,19 +90,62 @@ def test_dependency_file_names_each_file_once(build):
                                              + "".join(f"\n{name}:\n" for name in names))
 
 
-@in_our_words
-@pytest.mark.parametrize("name", ["a b.o", "a#b.o", "a$b.o", "a:b.o", "é.o", "a\\ b.o"])
-@pytest.mark.parametrize("tool", ["make", "ninja"])
-def test_build_tools_read_the_dependency_file(build, tool, name):
+FOR_BOTH = ["a b.o", "a#b.o", "a$b.o", "a:b.o", "é.o", "a\\ b.o", "a=b.o", "a%b.o", "a[1].o", "~", "define"]
+FOR_MAKE = ["a;b.o", "a|b.o", "a*.o", "a?.o", "a\\*.o", "a\\#b.o", "a\\;b.o", "a&", "a:", "[x].o"]
+
+
+def link_with_rule(build, name, output):
+    """Returns whether a tool would link again. x.o and ax.o are what a wildcard would match."""
     (build / "user.o").rename(build / name)
-    build.ld("-shared", Path(name), "-o lib.so --dependency-file lib.d")
-    build.write("Makefile", "lib.so:\n\ttouch lib.so\ninclude lib.d")
-    build.write("build.ninja", "rule link\n  command = touch lib.so\n  depfile = lib.d\nbuild lib.so: link")
+    for decoy in ("x.o", "ax.o"):
+        make_newer(build / build.write(decoy, ""))
+    build.ld("-shared", Path(name), "-o", Path(output), "--dependency-file lib.d")
+    build.write("Makefile", "include lib.d\nlib%:\n\ttouch '$@'")
+    build.write("build.ninja", f"rule link\n  command = touch $out\n  depfile = lib.d\nbuild {output}: link")
+    goal = [Path(output)] if "%" in output else []  # Make would not choose it, and takes one with = for an assignment
+    return lambda tool: "touch" in build.command(tool, "-n", goal).stdout
+
+
+def make_newer(path):
+    later = path.stat().st_mtime + 1000
+    os.utime(path, (later, later))
+
+
+@in_our_words
+@pytest.mark.parametrize("tool, name", [(tool, name) for name in FOR_BOTH for tool in ("make", "ninja")]
+                         + [("make", name) for name in FOR_MAKE])
+def test_build_tools_read_an_odd_input(build, tool, name):
+    would_link = link_with_rule(build, name, "lib.so")
     build.command(tool)
-    assert "touch" not in build.command(tool, "-n").stdout
-    later = (build / "lib.so").stat().st_mtime + 10
-    os.utime(build / name, (later, later))
-    assert "touch" in build.command(tool, "-n").stdout
+    assert not would_link(tool)
+    make_newer(build / name)
+    assert would_link(tool)
+
+
+@in_our_words
+@pytest.mark.parametrize("name", FOR_MAKE)
+def test_ninja_links_again_when_it_cannot_read_a_path(build, name):
+    would_link = link_with_rule(build, name, "lib.so")
+    build.command("ninja")
+    make_newer(build / name)
+    assert would_link("ninja")
+
+
+@in_our_words
+@pytest.mark.parametrize("output", ["lib=.so", "lib%.so", "lib;.so", "lib*.so", "lib|.so", "lib #$.so", "lib&"])
+def test_make_reads_an_odd_output(build, output):
+    would_link = link_with_rule(build, "in.o", output)
+    assert not would_link("make")
+    make_newer(build / "in.o")
+    assert would_link("make")
+
+
+@in_our_words
+@pytest.mark.parametrize("name", ["a b.o", "a#b.o", "a;b.o", "a*.o", "a&"])
+def test_deleted_input_does_not_stop_make(build, name):
+    would_link = link_with_rule(build, name, "lib.so")
+    (build / name).unlink()
+    assert would_link("make")
 
 
 @in_our_words
@@ -119,8 +162,16 @@ def test_report_that_cannot_be_written_leaves_the_old_output(build):
 
 
 @in_our_words
-def test_report_does_not_replace_the_output(build):
-    assert "both as the output and as a report" in build.ld(LINK, "-Map lib.so", status=1).stderr
+@pytest.mark.parametrize("options, cause", [
+    ("-Map lib.so", "both as the output and as a report"), ("-Map ./lib.so", "both as the output and as a report"),
+    ("-Map ./user.o", "both as an input and as a report"),
+    ("--version-script lib.map -Map lib.map", "both as an input and as a report"),
+    ("-Map x --dependency-file ./x", "for two reports")])
+def test_report_replaces_no_other_file_of_the_link(build, options, cause):
+    build.write("lib.map", "{ local: *; };")
+    before = {path: path.read_bytes() for path in build.folder.iterdir()}
+    assert cause in build.ld(LINK, options, status=1).stderr
+    assert before == {path: path.read_bytes() for path in build.folder.iterdir()}
 
 
 def test_warn_once_names_one_user(build):

@@ -1,32 +1,28 @@
 #include "report/dependency_file.h"
 
 #include "diag.h"
+#include "report/make_syntax.h"
 #include "resolve/resolution.h"
+
+#include <stdlib.h>
 
 typedef struct {
     TextList paths;
     TextMap seen;
 } Prerequisites;
 
-// A backslash is literal unless a blank follows it, where each must be doubled.
-static const char *escape(const char *path) {
+static const char *checked(const char *path) {
     if (strpbrk(path, "\r\n"))
         diag_error("--dependency-file cannot name a file with a line break in its path: %s", path);
-    char *escaped = NEW_ARRAY(char, 2 * strlen(path) + 1), *end = escaped;
-    for (const char *at = path; *at; at++) {
-        char after_backslashes = at[strspn(at, "\\")];
-        if (*at == '$')
-            *end++ = '$';
-        else if (*at == '#' || *at == ':' || after_backslashes == ' ' || after_backslashes == '\t')
-            *end++ = '\\';
-        *end++ = *at;
-    }
-    return escaped;
+    return path;
 }
 
+// Make would take a leading tilde for a home folder, even after "./".
 static void add(Prerequisites *list, const char *path) {
+    char *absolute = *path == '~' ? realpath(path, NULL) : NULL;
     if ((*text_map_entry(&list->seen, str_of(path)))++ == 0)
-        PUSH(list->paths, escape(path));
+        PUSH(list->paths, checked(absolute ? arena_text(str_of(absolute)) : path));
+    free(absolute);
 }
 
 static void add_thin_members(Prerequisites *list, const Resolution *resolution) {
@@ -50,13 +46,22 @@ static TextList list_prerequisites(const Link *link) {
     return list.paths;
 }
 
+// With a rule of its own, a file that has since been deleted does not stop Make. Ninja refuses such a rule unless the
+// file is spelled as before.
+static void write_empty_rule(const char *path, FILE *out) {
+    const char *target = make_word(path, AS_TARGET);
+    if (text_equal(target, make_word(path, AS_PREREQUISITE)))
+        fprintf(out, "\n%s:\n", target);
+}
+
 void write_dependency_file(const Link *link, FILE *out) {
     TextList paths = list_prerequisites(link);
-    fprintf(out, "%s:", escape(link->options->output));
-    FOR_EACH (path, paths)
-        fprintf(out, " \\\n  %s", *path);
+    fprintf(out, "%s:", make_word(checked(link->options->output), AS_TARGET));
+    FOR_EACH (path, paths) {
+        const char *word = make_word(*path, AS_PREREQUISITE);
+        fprintf(out, " \\\n  %s%s", path == paths.items ? make_opening(word) : "", word);
+    }
     fputc('\n', out);
-    // With a rule of its own, a file that has since been deleted does not stop Make.
     FOR_EACH (path, paths)
-        fprintf(out, "\n%s:\n", *path);
+        write_empty_rule(*path, out);
 }
