@@ -91,7 +91,7 @@ def test_code_models(build, flags, kind):
                   "-O1", flags)
     build.main("int use(void);", "return use() != 5432;")
     if kind == "-shared":
-        build.run(build.program("main.o", build.shared("use.o -lx")))
+        build.run(build.program("main.o", build.shared("use.o -lx"), "-lx"))
     else:
         build.run(build.program("main.o use.o -lx", kind))
 
@@ -196,6 +196,7 @@ def is_branch(word):
     return word >> 26 == 5
 
 
+@pytest.mark.beyond_gnu  # which turns an ADRP into an ADR where it can
 @pytest.mark.parametrize("is_fixed", [False, True])
 def test_erratum_843419(build, is_fixed):
     build.compile("start.s", ERRATUM)

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.only_on("aarch64", "riscv64")
 VARIANTS = {"aarch64": (".variant_pcs", "AARCH64_VARIANT_PCS"), "riscv64": (".variant_cc", "RISCV_VARIANT_CC")}
 
 
-@pytest.mark.parametrize("is_called", [False, True])
+@pytest.mark.parametrize("is_called", [pytest.param(False, marks=pytest.mark.beyond_gnu), True])
 def test_variant_call_through_the_plt_is_marked(build, is_called):
     directive, tag = VARIANTS[build.machine.name]
     library = build.shared(build.compile("x.s", f".globl odd\n.type odd, @function\n{directive} odd\nodd: ret"))

@@ -105,8 +105,8 @@ def test_random_code_survives_relaxation(build, link_seed):
 
 
 @pytest.mark.parametrize("model", ["medlow", "medany"])
-@pytest.mark.parametrize("option, uses_gp", [("", True), ("-Wl,--no-relax", False),
-                                             pytest.param("-Wl,--no-relax-gp", False, marks=pytest.mark.beyond_gnu)])
+@pytest.mark.parametrize("option, uses_gp", [("", True), ("-Wl,--no-relax", False), ("-Wl,--no-relax-gp", False)])
+@pytest.mark.beyond_gnu
 def test_small_data_is_reached_through_gp(build, model, option, uses_gp):
     build.compile("use.c", """
         char before[600] = {1};
