@@ -3,6 +3,7 @@
 #include "layout/addresses.h"
 #include "output/unloaded.h"
 #include "parallel.h"
+#include "relocatable/symbols.h"
 #include "report/relocation_errors.h"
 #include "scan/frames.h"
 
@@ -29,13 +30,17 @@ static int64_t addend_from_output(const Link *link, const Binding *binding, int6
     return (int64_t)(address - (link->options->kind == OUTPUT_RELOCATABLE ? 0 : output_address(link, target->output)));
 }
 
-// Debug information gets the value that stands for discarded code.
+// Debug information gets the value that stands for discarded code. GNU ld for AArch64 refuses a relocation without a
+// symbol, so where that value is not 0, it counts from the section itself: both ends of a range still agree.
 static ElfRela without_symbol(const Rewriter *rewriter, ElfRela relocation) {
     const Link *link = rewriter->link;
+    const InputSection *section = rewriter->section;
     Use use = relocation_type(link->target, relocation.type)->use;
-    if (is_loaded(rewriter->section) || (use != USE_WORD && use != USE_ABSOLUTE))
+    relocation.addend = is_loaded(section) ? 0 : (int64_t)debug_tombstone(section_name(link, section));
+    if (relocation.addend == 0 || (use != USE_WORD && use != USE_ABSOLUTE))
         return (ElfRela){.offset = relocation.offset};
-    relocation.addend = (int64_t)debug_tombstone(section_name(link, rewriter->section));
+    if (link->options->kind == OUTPUT_RELOCATABLE)
+        relocation.symbol = symbol_of_section(section->output);
     return relocation;
 }
 
