@@ -93,6 +93,11 @@ def test_library_of_ones_own(build):
     assert hint_of(error_of(build, build.compile("uses.c", USES), "-L.")) == ["./libown.a defines it", "fix: add -lown"]
 
 
+def test_library_with_so_inside_its_name(build):
+    build.shared(build.compile("own.c", "int helper;"), output="libnet.socket.so")
+    assert hint_of(error_of(build, build.compile("uses.c", USES), "-L."))[1] == "fix: add -lnet.socket"
+
+
 AGREE = "fix: make the declaration and the definition agree"
 STATIC = ["defines.o defines it, but as a static symbol", "fix: remove static from the definition"]
 

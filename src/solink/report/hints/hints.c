@@ -118,7 +118,8 @@ static Match best_match(const Search *search, const Sought *sought) {
 }
 
 const char *library_option(const char *path) {
-    const char *name = base_name(path), *end = ends_with(name, ".a") ? name + strlen(name) - 2 : strstr(name, ".so");
+    const char *name = base_name(path);
+    const char *end = ends_with(name, ".a") || ends_with(name, ".so") ? strrchr(name, '.') : strstr(name, ".so.");
     return starts_with(name, "lib") && end ? arena_format("-l%.*s", (int)(end - name - 3), name + 3) : NULL;
 }
 
