@@ -41,8 +41,8 @@ def pytest_collection_modifyitems(config, items):
     """Emulated machines are slow, and share most code with the native one, so they take a tenth of the seeds."""
     def is_wanted(item):
         values = item.callspec.params if hasattr(item, "callspec") else {}
-        return ("link_seed" not in values or "machine" not in values or values["machine"].is_native
-                or config.option.machine or values["link_seed"] % 10 == 0)
+        return ("link_seed" not in values or "machine" not in values or config.option.machine
+                or values["machine"].is_native or values["link_seed"] % 10 == 0)
 
     items[:] = filter(is_wanted, items)
 
