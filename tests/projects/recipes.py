@@ -74,7 +74,8 @@ RECIPES = [
                make -C programs zstd ZSTD_LEGACY_SUPPORT=0 && make -C tests datagen""",
            test="cd tests && ZSTD_BIN=../programs/zstd DATAGEN_BIN=./datagen ./playTests.sh && echo passed",
            verdicts=r"^passed$"),
-    Recipe("sqlite", "sqlite3",
+    # Debian links the shell to the library, which must then have what its .recover command needs.
+    Recipe("sqlite", "sqlite3", flags="-O0 -DSQLITE_ENABLE_DBPAGE_VTAB",
            build="./configure && make all testfixture",
            test="""
                [ "$(id -u)" != 0 ] || not_root='unshare --map-user=1000'  # the suite refuses to run as root
