@@ -194,3 +194,10 @@ def test_program_runs_with_sections_at_given_addresses(build, main, kind, option
 def test_pie_is_loaded_at_the_base_that_it_is_given(build):
     build.main("extern char __executable_start[];", 'printf("%p", __executable_start);')
     assert build.run(build.program("main.o -pie -Wl,-Ttext-segment=0x20000000")) == "0x20000000"
+
+
+@pytest.mark.beyond_gnu
+def test_plt_must_reach_its_slots(build):
+    build.compile("x.c", "void f(void); void g(void) { f(); }")
+    arguments = "-shared x.o --section-start=.got.plt=0x200000000"
+    assert_mentions(build.link_error(arguments, direct=True), "PLT", "out of range")

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import assert_mentions
+from support import Elf, assert_mentions
 
 pytestmark = pytest.mark.only_on("x86_64")
 
@@ -125,3 +125,70 @@ def test_ibt_plt_entries_are_branch_targets(build, binding):
     assert library.read(int(entry, 16), 4) == bytes.fromhex("f30f1efa")
     build.main("void greet(void);", "greet();")
     assert build.run(build.program("main.o lib.so")) == "hello\n"
+
+
+def test_called_weak_function_keeps_the_address_zero(build):
+    build.compile("use.s", """
+        .weak absent
+        .globl use
+        use: lea absent(%rip), %rax
+        ret
+        call absent@PLT
+        .section .note.GNU-stack""")
+    build.main("void *use(void);", "return use() != NULL;")
+    build.run(build.program("main.o use.o -no-pie"))
+
+
+@pytest.mark.beyond_gnu
+def test_tls_call_without_its_prefix_is_refused(build):
+    """Relaxing it would overwrite the instruction before."""
+    build.compile("use.s", """
+        .globl _start, __tls_get_addr
+        _start: nop
+        lea local@tlsgd(%rip), %rdi
+        .byte 0x66, 0x66, 0x48
+        call __tls_get_addr@PLT
+        __tls_get_addr: ret
+        .section .tbss, "awT"
+        local: .long 0""")
+    assert_mentions(build.link_error("use.o", direct=True), "use.o", "R_X86_64_TLSGD", "ABI")
+
+
+def apx_object(build, code, relocation, symbol):
+    """Debian 12 has no assembler that knows these relocations, so one is renumbered."""
+    path = build / build.compile("use.s", f"""
+        .globl use, value, local
+        use: .byte {code}
+        .reloc ., R_X86_64_PC32, {symbol} - 4
+        .long 0
+        .data
+        value: .quad 0
+        .section .tbss, "awT"
+        local: .quad 0""")
+    contents = bytearray(path.read_bytes())
+    contents[Elf(path).sections[".rela.text"].offset + 8] = relocation
+    path.write_bytes(contents)
+    return path
+
+
+@pytest.mark.beyond_gnu
+@pytest.mark.parametrize("code, relocation, symbol, in_program, slot", [
+    ("0xd5, 0x4c, 0x8b, 0x0d", 43, "value", r"leaq.*%r25 .*<value>", "GLOB_DAT"),
+    ("0x62, 0xf4, 0xfc, 0x10, 0x03, 0x0d", 49, "value", r"addq.*%rip\), %rcx, %r16", "GLOB_DAT"),
+    ("0xd5, 0x48, 0x8b, 0x0d", 44, "local", r"movq.*%rip\), %r17", "TPOFF64"),
+    ("0x62, 0xf4, 0xfc, 0x10, 0x03, 0x0d", 50, "local", r"addq.*%rip\), %rcx, %r16", "TPOFF64"),
+    ("0xd5, 0x4c, 0x8d, 0x0d", 45, "local", r"movq\s+\$-0x8, %r25", "TLSDESC")])
+def test_apx_instructions(build, code, relocation, symbol, in_program, slot):
+    def listing(elf):
+        return build.command("llvm-objdump-19 -d", elf).stdout
+
+    def address_used(elf):
+        return int(re.search(r"# 0x(\w+)", listing(elf))[1], 16)
+
+    use = apx_object(build, code, relocation, symbol)
+    program, library = build.program(use, "-e use", direct=True), build.shared(use, direct=True)
+    assert re.search(in_program, listing(program))
+    if "%rip" in in_program:
+        held = int.from_bytes(program.read(address_used(program), 8), "little", signed=True)
+        assert held == (-8 if symbol == "local" else program.symbols["value"].value)
+    assert [(entry.offset, entry.type) for entry in library.relocations] == [(address_used(library), slot)]

@@ -1,13 +1,13 @@
 #include "arch/x86_64/x86_64.h"
 
-enum { OPCODE_LOAD = 0x8b, OPCODE_LEA = 0x8d, OPCODE_INDIRECT = 0xff, MODRM_CALL = 0x15, MODRM_JUMP = 0x25 };
+enum { OPCODE_INDIRECT = 0xff, MODRM_CALL = 0x15, MODRM_JUMP = 0x25 };
 
 // The opcode and the ModRM byte stand just before the field. Another addend would load only a part of the slot.
 static bool can_compute_address(const uint8_t *field, const ElfRela *relocation) {
     if (relocation->offset < 2 || relocation->addend != -4)
         return false;
-    if (field[-2] == OPCODE_LOAD)
-        return (field[-1] & 0xc7) == 0x05;
+    if (field[-2] == X86_OPCODE_LOAD)
+        return x86_64_is_rip_relative(field);
     return relocation->type == R_X86_64_GOTPCRELX && field[-2] == OPCODE_INDIRECT &&
            (field[-1] == MODRM_CALL || field[-1] == MODRM_JUMP);
 }
@@ -17,13 +17,22 @@ bool x86_64_can_bypass_got(const InputSection *section, const ElfRela *relocatio
         !range_fits(relocation->offset, 4, section->size))
         return false;
     const uint8_t *field = section->data + relocation->offset;
-    return relocation->type == R_X86_64_GOTTPOFF ? x86_64_can_relax_initial_tls(field, relocation->offset)
-                                                 : can_compute_address(field, relocation);
+    switch (relocation->type) {
+    case R_X86_64_GOTTPOFF:
+        return x86_64_can_relax_initial_tls(field, relocation->offset);
+    case R_X86_64_GOTPCREL:
+    case R_X86_64_GOTPCRELX:
+    case R_X86_64_REX_GOTPCRELX:
+    case R_X86_64_CODE_4_GOTPCRELX:
+        return can_compute_address(field, relocation);
+    default:
+        return false;
+    }
 }
 
 static void bypass_got(uint8_t *field) {
-    if (field[-2] == OPCODE_LOAD)
-        field[-2] = OPCODE_LEA;
+    if (field[-2] == X86_OPCODE_LOAD)
+        field[-2] = X86_OPCODE_LEA;
     else
         store16(field - 2, field[-1] == MODRM_CALL ? 0xe867 : 0xe990); // addr32 call, or nop; jmp
 }
@@ -45,6 +54,12 @@ static void store_narrow(const Patch *patch, const Operands *operands, uint64_t 
     memcpy(operands->field, &value, size);
 }
 
+static void store_narrow_distance(const Patch *patch, const Operands *operands, uint64_t distance) {
+    unsigned size = patch->types[operands->relocation->type].size;
+    patch_check_signed(patch, operands, distance, 8 * size);
+    memcpy(operands->field, &distance, size);
+}
+
 // Returns how many of the following relocations it has made void.
 static __attribute__((noinline)) unsigned relocate_uncommon(const Patch *patch, const ElfRela *relocation) {
     Operands operands;
@@ -58,6 +73,9 @@ static __attribute__((noinline)) unsigned relocate_uncommon(const Patch *patch, 
     case R_X86_64_GOTPCREL:
     case R_X86_64_GOTPCRELX:
     case R_X86_64_REX_GOTPCRELX:
+    case R_X86_64_CODE_4_GOTPCRELX:
+    case R_X86_64_CODE_5_GOTPCRELX:
+    case R_X86_64_CODE_6_GOTPCRELX:
         load_from_got(patch, &operands);
         break;
     case R_X86_64_32:
@@ -73,9 +91,7 @@ static __attribute__((noinline)) unsigned relocate_uncommon(const Patch *patch, 
         break;
     case R_X86_64_PC16:
     case R_X86_64_PC8:
-        patch_check_range(patch, &operands, value - here, INT64_MIN,
-                          relocation->type == R_X86_64_PC8 ? INT8_MAX : INT16_MAX);
-        store_narrow(patch, &operands, value - here);
+        store_narrow_distance(patch, &operands, value - here);
         break;
     case R_X86_64_PC64:
         store64(field, value - here);
@@ -115,6 +131,14 @@ static __attribute__((noinline)) unsigned relocate_uncommon(const Patch *patch, 
     return 0;
 }
 
+// R_X86_64_PC32 can share the way of a call, since a PLT entry stands as the address of each function that it names.
+// Only an undefined weak one keeps the address 0.
+static ALWAYS_INLINE uint64_t relative_destination(const Patch *patch, const Operands *operands) {
+    if (UNLIKELY(operands->place->reach == REACH_IMPORT_WEAK) && operands->relocation->type == R_X86_64_PC32)
+        return operands->value;
+    return patch_call_target(patch, operands);
+}
+
 // Calls, distances and pointers are nineteen in twenty of all relocations.
 void x86_64_relocate(const Patch *shared) {
     const Patch patch = *shared; // a copy that stores through byte pointers cannot change, so it stays in registers
@@ -128,8 +152,8 @@ void x86_64_relocate(const Patch *shared) {
             return;
         else if (type == R_X86_64_64)
             store64(operands.field, operands.value);
-        else // a distance to a symbol with a PLT entry is allowed only where the entry stands as its address
+        else
             x86_64_store_signed32(&patch, &operands, operands.field,
-                                  patch_call_target(&patch, &operands) - operands.here);
+                                  relative_destination(&patch, &operands) - operands.here);
     }
 }

@@ -32,6 +32,9 @@ static const RelocationType relocation_types[] = {
     CODE(GOTPCREL64, USE_GOT, 8),
     CODE(GOTPCRELX, USE_GOT_RELAXABLE, 4),
     CODE(REX_GOTPCRELX, USE_GOT_RELAXABLE, 4),
+    CODE(CODE_4_GOTPCRELX, USE_GOT_RELAXABLE, 4),
+    CODE(CODE_5_GOTPCRELX, USE_GOT, 4),
+    CODE(CODE_6_GOTPCRELX, USE_GOT, 4),
     CODE(GOTOFF64, USE_RELATIVE, 8),
     CODE(GOTPC32, USE_GOT_BASE, 4),
     CODE(GOTPC64, USE_GOT_BASE, 8),
@@ -40,9 +43,13 @@ static const RelocationType relocation_types[] = {
     DATA(DTPOFF32, USE_TLS_MODULE_OFFSET, 4),
     DATA(DTPOFF64, USE_TLS_MODULE_OFFSET, 8),
     CODE(GOTTPOFF, USE_TLS_INITIAL, 4),
+    CODE(CODE_4_GOTTPOFF, USE_TLS_INITIAL, 4),
+    CODE(CODE_5_GOTTPOFF, USE_TLS_INITIAL, 4),
+    CODE(CODE_6_GOTTPOFF, USE_TLS_INITIAL, 4),
     CODE(TPOFF32, USE_TLS_LOCAL, 4),
     CODE(TPOFF64, USE_TLS_LOCAL, 8),
     CODE(GOTPC32_TLSDESC, USE_TLS_DESCRIPTOR, 4),
+    CODE(CODE_4_GOTPC32_TLSDESC, USE_TLS_DESCRIPTOR, 4),
     CODE(TLSDESC_CALL, USE_NOTHING, 2),
 };
 
@@ -62,15 +69,13 @@ static void finish_properties(const Link *link, Properties *properties) {
 }
 
 static void check_features(const Options *options, const Unit *object, uint32_t features) {
-    bool has_ibt = features & GNU_PROPERTY_X86_FEATURE_1_IBT,
-         has_shadow_stack = features & GNU_PROPERTY_X86_FEATURE_1_SHSTK;
-    if (options->machine.cet_report == REPORT_NONE || (has_ibt && has_shadow_stack))
+    ReportLevel level = options->machine.cet_report;
+    bool has_ibt = features & GNU_PROPERTY_X86_FEATURE_1_IBT;
+    bool has_shadow_stack = features & GNU_PROPERTY_X86_FEATURE_1_SHSTK;
+    if (level == REPORT_NONE || (has_ibt && has_shadow_stack))
         return;
-    (options->machine.cet_report == REPORT_ERROR ? diag_error : diag_warning)("%s: missing %s", unit_name(object),
-                                                                              has_ibt ? "SHSTK property"
-                                                                              : has_shadow_stack
-                                                                                  ? "IBT property"
-                                                                                  : "IBT and SHSTK properties");
+    const char *missing = has_ibt ? "SHSTK property" : has_shadow_stack ? "IBT property" : "IBT and SHSTK properties";
+    (level == REPORT_ERROR ? diag_error : diag_warning)("%s: missing %s", unit_name(object), missing);
 }
 
 // Under indirect branch tracking, each place that an indirect jump reaches must be an endbr64.
@@ -86,8 +91,11 @@ static PltShape plt_shape(const Link *link) {
 // Writes an instruction that ends in a 32-bit distance to `destination`, and returns the offset of the next.
 static size_t put_relative(const PltEntry *entry, size_t offset, Str opcode, uint64_t destination) {
     size_t end = offset + opcode.size + 4;
+    uint64_t distance = destination - (entry->address + end);
+    if (!fits_signed(distance, 32))
+        diag_fatal("the PLT lies more than 2 GiB from .got.plt, which is out of range");
     memcpy(entry->code + offset, opcode.data, opcode.size);
-    store32(entry->code + end - 4, destination - (entry->address + end));
+    store32(entry->code + end - 4, distance);
     return end;
 }
 
