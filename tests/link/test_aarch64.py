@@ -156,6 +156,21 @@ def test_call_of_a_missing_weak_function_is_skipped(build):
     build.run(build.program("start.o -Ttext=0x20000000", direct=True), status=7)
 
 
+def test_missing_weak_symbol_is_at_the_place_that_measures_from_it(build):
+    build.compile("start.s", """
+        .weak absent
+        .globl _start
+        _start: adr x0, absent
+        adrp x0, absent
+        ldr x0, absent
+        movz x0, :prel_g0:absent
+        .4byte absent + 8 - .
+        .8byte absent - .""")
+    arguments = "start.o -Ttext=0x200000000"
+    ours, gnu = build.program(arguments, direct=True), build.gnu.program(arguments, direct=True, output="gnu")
+    assert ours.contents(".text") == gnu.contents(".text")
+
+
 ERRATUM = """
     .globl _start, at_ff8, at_ffc, harmless, constants
     .macro page_end label, offset

@@ -61,6 +61,11 @@ static ALWAYS_INLINE bool patch_operands(const Patch *patch, const ElfRela *relo
     return true;
 }
 
+// Whether the symbol is undefined and weak, so that code which does not ask the loader takes it to be 0.
+static ALWAYS_INLINE bool patch_is_absent(const Operands *operands) {
+    return operands->place->reach == REACH_ZERO || operands->place->reach == REACH_IMPORT_WEAK;
+}
+
 // Where a branch goes: L + A if the symbol has a PLT entry, or else S + A.
 static ALWAYS_INLINE uint64_t patch_call_target(const Patch *patch, const Operands *operands) {
     uint32_t entry = operands->place->plt;

@@ -80,6 +80,12 @@ static ALWAYS_INLINE uint64_t branch_target(const Patch *patch, const Operands *
     return destination;
 }
 
+// Measured from the place, an undefined weak symbol is at the place itself, since 0 may be out of reach.
+static ALWAYS_INLINE uint64_t symbol_address(const Operands *operands, Formula formula) {
+    bool is_relative = formula.origin == FROM_HERE || formula.origin == FROM_HERE_PAGE;
+    return is_relative && UNLIKELY(patch_is_absent(operands)) ? operands->here + operands->value : operands->value;
+}
+
 static ALWAYS_INLINE uint64_t referent_of(const Patch *patch, const Operands *operands, Formula formula) {
     switch ((Referent)formula.referent) {
     case TO_FUNCTION:
@@ -102,7 +108,7 @@ static ALWAYS_INLINE uint64_t referent_of(const Patch *patch, const Operands *op
     case TO_DESCRIPTOR:
         return slot_address(patch, operands, NEEDS_TLS_DESCRIPTOR);
     default:
-        return operands->value;
+        return symbol_address(operands, formula);
     }
 }
 
