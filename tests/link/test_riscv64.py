@@ -146,6 +146,37 @@ def test_lower_half_far_from_its_upper_half(build):
     build.run(build.program("start.o --no-relax", direct=True), status=7)
 
 
+def test_lower_half_must_be_in_the_section_of_its_upper_half(build):
+    build.compile("start.s", function("_start", "1: auipc a0, %pcrel_hi(_start)") + """
+        .section .text.other, "ax"
+        auipc a1, %pcrel_hi(2f)
+        2: addi a0, a0, %pcrel_lo(1b)""")
+    assert_mentions(build.link_error("start.o", direct=True), "start.o", ".text.other+0x4")
+
+
+def test_low_address_is_reached_from_far_away(build):
+    build.compile("start.s", function("_start", f"lla a0, low\naddi a0, a0, -2000\nsrli a0, a0, 8\n{EXIT}"))
+    build.run(build.program("start.o -Ttext=0x200000000", f"--defsym=low={2000 + (7 << 8)}", direct=True), status=7)
+
+
+@pytest.mark.parametrize("kind", ["-no-pie", "-pie", "-shared"])
+def test_label_difference_needs_an_address_in_the_output(build, kind):
+    build.library("x", "int imported;")
+    build.compile("start.s", function("_start", "ret") + ".data\n.weak absent\n.long _start - ., absent - .")
+    build.link("start.o", kind, direct=True, output="out")
+    build.compile("use.s", ".data\n.long imported - .")
+    assert_mentions(build.link_error("start.o use.o libx.so", kind, direct=True), "imported")
+
+
+@pytest.mark.beyond_gnu
+@pytest.mark.parametrize("definition, cause", [
+    (".type label, @gnu_indirect_function\nlabel: ret", "only the loader knows"),
+    ('.section .text.one, "axG", @progbits, one, comdat\nlabel: ret', "discarded")])
+def test_label_difference_needs_a_fixed_label(build, definition, cause):
+    build.compile("use.s", f"{definition}\n.data\n.long label - .")
+    assert_mentions(build.link_error("-shared use.o use.o", direct=True), "use.o", "label", cause)
+
+
 @pytest.mark.beyond_gnu
 @pytest.mark.parametrize("flags", ['"a"', '""'])
 def test_addend_of_a_section_symbol_moves_with_the_code(build, flags):

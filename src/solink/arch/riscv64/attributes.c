@@ -99,7 +99,7 @@ static Error merge_section(Attributes *merged, const Unit *unit, Bytes section) 
 
 static Bytes encode(Attributes *merged) {
     const size_t list_start = 1 + SIZE_BYTES + sizeof VENDOR, pairs_start = list_start + 1 + SIZE_BYTES;
-    const char *isa = merged->isa.count != 0 ? isa_name(&merged->isa) : "";
+    const char *isa = isa_name(&merged->isa);
     uint8_t *section = NEW_ARRAY(uint8_t, pairs_start + strlen(isa) + (size_t)TAG_LIMIT * (1 + ULEB128_MOST_BYTES));
     uint8_t *next = section + pairs_start;
     for (unsigned tag = 0; tag < TAG_LIMIT; tag++) {

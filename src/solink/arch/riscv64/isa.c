@@ -73,16 +73,21 @@ static int compare_extensions(const void *left, const void *right) {
     Str a = ((const Extension *)left)->name, b = ((const Extension *)right)->name;
     if (rank(a) != rank(b))
         return rank(a) < rank(b) ? -1 : 1;
-    int order = memcmp(a.data, b.data, min_u64(a.size, b.size));
-    return order ? order : a.size < b.size ? -1 : 1;
+    return str_compare(a, b);
 }
 
 const char *isa_name(Isa *isa) {
+    if (isa->count == 0)
+        return "";
     qsort(isa->items, isa->count, sizeof(Extension), compare_extensions);
-    const char *name = "rv64";
+    size_t size = sizeof "rv64";
     FOR_EACH (extension, *isa)
-        name = arena_format(extension->has_version ? "%s%s%.*s%up%u" : "%s%s%.*s", name,
-                            extension == isa->items ? "" : "_", STR_ARGS(extension->name), extension->major,
-                            extension->minor);
+        size += extension->name.size + sizeof "_4294967295p4294967295";
+    char *name = NEW_ARRAY(char, size), *end = name;
+    FOR_EACH (extension, *isa) {
+        end = mempcpy(stpcpy(end, end == name ? "rv64" : "_"), extension->name.data, extension->name.size);
+        if (extension->has_version)
+            end = stpcpy(end, arena_format("%up%u", extension->major, extension->minor));
+    }
     return name;
 }

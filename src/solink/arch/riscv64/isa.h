@@ -15,5 +15,5 @@ typedef VECTOR(Extension) Isa;
 // Adds what `text` names. Of two versions of an extension, the later stays.
 Error isa_add(Isa *isa, const char *text);
 
-// In the canonical order.
+// In the canonical order; empty if the set is.
 const char *isa_name(Isa *isa);

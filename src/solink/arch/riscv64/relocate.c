@@ -1,5 +1,7 @@
 #include "arch/riscv64/riscv64.h"
 
+#include "diag.h"
+
 #define RS1_MASK (31U << 15)
 
 enum { NEARBY_RELOCATIONS = 4 };
@@ -100,12 +102,18 @@ static ALWAYS_INLINE Sum distance_to(const Operands *operands, uint64_t address)
     return (Sum){RV_AUIPC, address - operands->here};
 }
 
+// In a program at a fixed address, a symbol that is too far from the place may still be near 0.
+static ALWAYS_INLINE Sum address_sum(const Patch *patch, const Operands *operands) {
+    bool is_near_zero_only = UNLIKELY(!riscv64_fits_halves(operands->value - operands->here)) &&
+                             riscv64_fits_halves(operands->value) && !is_position_independent(patch->link->options);
+    return patch_is_absent(operands) || is_near_zero_only ? (Sum){RV_LUI, operands->value}
+                                                          : distance_to(operands, operands->value);
+}
+
 static ALWAYS_INLINE Sum upper_sum(const Patch *patch, const Operands *operands) {
-    Reach reach = operands->place->reach;
     switch (operands->relocation->type) {
     case R_RISCV_PCREL_HI20:
-        return reach == REACH_ZERO || reach == REACH_IMPORT_WEAK ? (Sum){RV_LUI, operands->value}
-                                                                 : distance_to(operands, operands->value);
+        return address_sum(patch, operands);
     case R_RISCV_GOT_HI20:
         return distance_to(operands, patch_got_slot(patch, operands, NEEDS_GOT));
     case R_RISCV_TLS_GOT_HI20:
@@ -115,8 +123,9 @@ static ALWAYS_INLINE Sum upper_sum(const Patch *patch, const Operands *operands)
     default:
         if (!relaxes_tls(patch->link))
             return distance_to(operands, patch_got_slot(patch, operands, NEEDS_TLS_DESCRIPTOR));
-        return is_import(reach) ? distance_to(operands, patch_got_slot(patch, operands, NEEDS_TLS_OFFSET))
-                                : (Sum){RV_LUI, patch_thread_offset(patch, operands)};
+        return is_import(operands->place->reach)
+                   ? distance_to(operands, patch_got_slot(patch, operands, NEEDS_TLS_OFFSET))
+                   : (Sum){RV_LUI, patch_thread_offset(patch, operands)};
     }
 }
 
@@ -154,13 +163,13 @@ static void relax_descriptor(const Operands *operands, Sum sum) {
 // The symbol of a lower half is a label on its AUIPC, whose relocation names the real one.
 static void relocate_lower_half(const Patch *patch, const Operands *operands) {
     const ElfRela *relocation = operands->relocation;
-    const ElfSymbol *label =
-        &object_unit(patch->link->resolution, patch->section->object)->symbols.items[relocation->symbol];
+    const ElfSymbols *symbols = &object_unit(patch->link->resolution, patch->section->object)->symbols;
+    const ElfSymbol *label = &symbols->items[relocation->symbol];
     uint64_t addend = (uint64_t)relocation->addend;
     bool is_section = elf_symbol_type(label) == STT_SECTION;
     const ElfRela *upper = find_upper_half(patch, relocation, label->value + (is_section ? addend : 0));
     Site site;
-    if (!upper) {
+    if (!upper || elf_symbol_section(symbols, relocation->symbol) != patch->section->index) {
         report_unexpected_code(patch->link, patch->section, relocation);
         return;
     }
@@ -226,6 +235,28 @@ static void rewrite_padding(const Patch *patch, const Operands *operands) {
         store16(operands->field + size - 2, RV_C_NOP);
 }
 
+static COLD void check_unusual_label(const Patch *patch, const Operands *operands) {
+    const Link *link = patch->link;
+    const Binding *binding = &link->bindings->symbols[operands->id];
+    const Symbol *symbol = &link->resolution->symbols[binding->name];
+    Reach reach = link->bindings->reach[operands->id];
+    bool is_elsewhere = (binding->flags & BINDING_EXTERNAL) && operands->place->address == 0 &&
+                        (symbol->rank == RANK_LIBRARY || (symbol->flags & SYMBOL_USED_STRONGLY));
+    if (reach == REACH_DISCARDED)
+        report_bad_use(link, patch->section, operands->relocation, operands->id);
+    else if (reach == REACH_IFUNC || is_elsewhere)
+        diag_error("%s: a label difference cannot use `%s', whose address only the loader knows",
+                   section_location(link, patch->section, operands->relocation->offset),
+                   shown_symbol(link, operands->id));
+}
+
+// The scan makes nothing for the terms of a difference, so each must have an address of its own in the output.
+static ALWAYS_INLINE void check_label(const Patch *patch, const Operands *operands) {
+    if (UNLIKELY(operands->place->reach >= REACH_IFUNC) && is_loaded(patch->section) &&
+        patch->types[operands->relocation->type].use == USE_NOTHING)
+        check_unusual_label(patch, operands);
+}
+
 // The number keeps the length that the assembler gave it. Its two relocations come together.
 static void set_uleb128(const Patch *patch, const Operands *operands) {
     const ElfRela *first = operands->relocation, *second = first + 1;
@@ -237,6 +268,8 @@ static void set_uleb128(const Patch *patch, const Operands *operands) {
     }
     if (!patch_operands(patch, second, &subtrahend))
         return;
+    check_label(patch, operands);
+    check_label(patch, &subtrahend);
     const uint8_t *end =
         patch->output + (patch->section->kind == SECTION_SHRUNK ? patch->section->size : patch->end - patch->begin);
     uint64_t value = operands->value - subtrahend.value, rest = value;
@@ -249,7 +282,7 @@ static void set_uleb128(const Patch *patch, const Operands *operands) {
         patch_check_range(patch, operands, value, 0, (int64_t)(((uint64_t)1 << bits) - 1));
 }
 
-// Label differences, which relaxation keeps the assembler from working out. They wrap around.
+// Pointers, and the label differences that relaxation keeps the assembler from working out. They wrap around.
 static ALWAYS_INLINE void relocate_data(const Site *site) {
     uint32_t type = site->operands.relocation->type;
     uint8_t *field = site->operands.field;
@@ -360,6 +393,7 @@ static ALWAYS_INLINE void relocate_whole(const Patch *patch, const Site *site) {
     case R_RISCV_NONE:
         break;
     default:
+        check_label(patch, operands);
         relocate_data(site);
     }
 }

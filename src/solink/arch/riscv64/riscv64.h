@@ -57,6 +57,11 @@ static inline uint32_t riscv64_rs1(uint32_t instruction) {
     return bit_field(instruction, 19, 15);
 }
 
+// Whether an upper half and a lower half can add up to the value.
+static inline bool riscv64_fits_halves(uint64_t value) {
+    return fits_signed(value + 0x800, 32);
+}
+
 // The upper 20 bits of a value, rounded so that adding its lower 12, which are signed, makes it whole.
 static inline uint32_t riscv64_u_type(uint32_t opcode, uint32_t rd, uint64_t value) {
     return opcode | rd << 7 | bit_field(value + 0x800, 31, 12) << 12;

@@ -91,7 +91,7 @@ static PltShape plt_shape(const Link *link) {
 
 static uint64_t slot_distance(const PltEntry *entry) {
     uint64_t distance = entry->slot_address - entry->address;
-    if (!fits_signed(distance + 0x800, 32))
+    if (!riscv64_fits_halves(distance))
         diag_fatal("the PLT lies more than 2 GiB from .got.plt, which is out of range");
     return distance;
 }
