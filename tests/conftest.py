@@ -8,7 +8,7 @@ from bench.workloads import DEFAULT_FOLDER
 
 pytest.register_assert_rewrite("support")
 
-from support import ENABLED_MACHINES, MACHINES, Build  # noqa: E402
+from support import MACHINES, Build  # noqa: E402
 
 
 def pytest_addoption(parser):
@@ -29,7 +29,7 @@ def pytest_configure():
 def pytest_generate_tests(metafunc):
     option = metafunc.config.option
     if "machine" in metafunc.fixturenames:
-        names = option.machine or ENABLED_MACHINES
+        names = option.machine or list(MACHINES)
         for marker in metafunc.definition.iter_markers("only_on"):
             names = [name for name in names if name in marker.args]
         metafunc.parametrize("machine", [MACHINES[name] for name in names], ids=names, scope="session")

@@ -2,6 +2,6 @@
 
 from .build import OUTPUT_KINDS, Build, assert_mentions
 from .elf import Elf
-from .machines import ENABLED_MACHINES, MACHINES
+from .machines import MACHINES
 
-__all__ = ["ENABLED_MACHINES", "MACHINES", "OUTPUT_KINDS", "Build", "Elf", "assert_mentions"]
+__all__ = ["MACHINES", "OUTPUT_KINDS", "Build", "Elf", "assert_mentions"]

@@ -3,8 +3,6 @@
 import platform
 from dataclasses import dataclass
 
-ENABLED_MACHINES = ["x86_64", "aarch64", "riscv64"]
-
 
 @dataclass(frozen=True)
 class Machine:
