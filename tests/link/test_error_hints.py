@@ -195,6 +195,13 @@ def test_duplicate_from_a_header(build):
         "fix: that line is compiled more than once: make it inline or static, or leave only a declaration there"]
 
 
+@on_one_machine
+@pytest.mark.parametrize("flags", ["", "-g"])
+def test_duplicates_in_a_folder_with_brackets(build, flags):
+    objects = [build.compile(f"copy (1)/{name}.c", f"int twice = 1, {name};", flags) for name in "ab"]
+    assert "fix:" not in error_of(build, objects)
+
+
 def test_member_without_pic(build):
     build.archive("libx.a", build.compile("fixed.c", "int data; int *f(void) { return &data; }", "-fno-PIC"))
     assert error_of(build, "-u f libx.a").endswith("in a shared library\n  fix: recompile libx.a(fixed.o) with -fPIC\n")

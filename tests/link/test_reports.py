@@ -187,6 +187,14 @@ def test_warn_common_and_fatal_warnings(build):
     assert "shared" in build.link_error("-shared --warn-common --fatal-warnings", objects, direct=True)
 
 
+@pytest.mark.parametrize("options, warns", [
+    ("asks.o", True), ("asks.o --no-warn-execstack", False), ("asks.o -z noexecstack --warn-execstack", False),
+    ("-z execstack", False), ("-z execstack --warn-execstack", True), ("asks.o -w", False)])
+def test_warning_of_an_executable_stack(build, options, warns):
+    build.compile("asks.s", '.section .note.GNU-stack, "x"')
+    assert ("warning" in build.ld(LINK, options).stderr) == warns
+
+
 def test_noinhibit_exec_gets_past_a_duplicate(build):
     assert "user" in build.ld("-shared user.o user.o --noinhibit-exec -o lib.so").stderr
     assert "T user" in build.tool("nm", "lib.so")

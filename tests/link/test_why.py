@@ -51,6 +51,10 @@ def test_library_that_nothing_uses(build):
     assert "so --as-needed leaves it out" in why(build, "-lidle", "user.o --as-needed libidle.so")
 
 
+def test_archive_that_nothing_uses(build):
+    assert why(build, "-lx", "unused.o libx.a") == "why -lx:\n  it is an input, but none of its members is needed\n"
+
+
 def test_other_beginnings(build):
     assert "  an option or a script asks for unused, which brings in" in why(build, "unused.o", "-u unused libx.a")
     assert "  libx.a(unused.o) is linked by --whole-archive\n" in why(build, "unused", "--whole-archive libx.a")

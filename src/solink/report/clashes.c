@@ -16,12 +16,13 @@ static bool is_same_file(const Unit *a, const Unit *b) {
            memcmp(a->bytes.data, b->bytes.data, a->bytes.size) == 0;
 }
 
-static const char *advise(const Resolution *resolution, const Duplicate *duplicate, const TextList *places) {
-    const char *first = places->items[0], *second = places->items[1], *line_end = strstr(first, " (");
-    if (is_same_file(object_unit(resolution, duplicate->definitions.items[0].unit),
-                     object_unit(resolution, duplicate->definitions.items[1].unit)))
+static const char *advise(const Resolution *resolution, SymbolEntry first, SymbolEntry second) {
+    const Unit *first_unit = object_unit(resolution, first.unit), *second_unit = object_unit(resolution, second.unit);
+    if (is_same_file(first_unit, second_unit))
         return DIAG_FIX "name that file only once";
-    if (line_end && strncmp(first, second, (size_t)(line_end - first) + 2) == 0)
+    const char *first_line = source_line(definition_site(first_unit, first.index));
+    const char *second_line = source_line(definition_site(second_unit, second.index));
+    if (first_line && second_line && text_equal(first_line, second_line))
         return DIAG_FIX
             "that line is compiled more than once: make it inline or static, or leave only a declaration there";
     return "";
@@ -29,10 +30,11 @@ static const char *advise(const Resolution *resolution, const Duplicate *duplica
 
 static void report_duplicate(const Link *link, const Duplicate *duplicate, bool is_detailed) {
     const Resolution *resolution = link->resolution;
+    const SymbolEntry *definitions = duplicate->definitions.items;
     size_t count = duplicate->definitions.count;
     TextList places = {0};
     for (size_t i = 0; i < min_u64(count, DEFINITIONS_SHOWN); i++) {
-        SymbolEntry entry = duplicate->definitions.items[i];
+        SymbolEntry entry = definitions[i];
         const LinkedObject *object = &resolution->objects.items[entry.unit];
         const char *place =
             is_detailed ? source_of(definition_site(object->unit, entry.index)) : unit_name(object->unit);
@@ -46,7 +48,7 @@ static void report_duplicate(const Link *link, const Duplicate *duplicate, bool 
     report_fault(link, arena_format("duplicate symbol: %s\n  defined in %s%s",
                                     shown_name(link, name_text(resolution, duplicate->name)),
                                     arena_join(places.items, places.count, "\n  and in "),
-                                    is_detailed ? advise(resolution, duplicate, &places) : ""));
+                                    is_detailed ? advise(resolution, definitions[0], definitions[1]) : ""));
 }
 
 static void warn_of_common(const Link *link, const Clash *clash) {

@@ -46,8 +46,7 @@ static const char *relative_to_here(const char *path) {
     return starts_with(path, "./") ? path + 2 : path;
 }
 
-// NULL if it is not known.
-static const char *source_line(Site site) {
+const char *source_line(Site site) {
     uint32_t symbol = enclosing_symbol(site);
     const char *line =
         site.section ? find_source_line(site, symbol ? unit_symbol_name(site.unit, symbol) : NULL) : NULL;

@@ -17,8 +17,10 @@ Site first_use_site(const Unit *unit, uint32_t symbol);
 // The index of the function or variable that covers the site, or 0.
 uint32_t enclosing_symbol(Site site);
 
-// "uses.c:2 (uses.o)", or without debug information only the unit's name. It is slow, so it is for the few
-// messages that are shown in full.
+// "uses.c:2", or NULL without debug information. It is slow, so it is for the few messages that are shown in full.
+const char *source_line(Site site);
+
+// "uses.c:2 (uses.o)", or only the unit's name.
 const char *source_of(Site site);
 
 // The same, after the enclosing symbol or else the section: "area at uses.c:2 (uses.o)", "area in uses.o".

@@ -49,6 +49,8 @@ static void check_version_names(const Link *link) {
 
 static void warn_of_executable_stack(const Link *link) {
     const Options *options = link->options;
+    if (options->layout.executable_stack == ON && options->report.warn_executable_stack == ON)
+        diag_warning("the stack is executable, because of -z execstack");
     if (options->layout.executable_stack != UNSET || options->report.warn_executable_stack == OFF)
         return;
     for (size_t i = 0; i < link->resolution->objects.count; i++) {

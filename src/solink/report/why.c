@@ -178,6 +178,13 @@ static bool explain_libraries(const Explainer *explainer, const char *text) {
     return found != NULL;
 }
 
+static bool names_archive(const Link *link, const char *text) {
+    FOR_EACH (archive, link->inputs->archives)
+        if ((*archive)->path && names_file(text, (*archive)->path))
+            return true;
+    return false;
+}
+
 static bool explain(const Explainer *explainer, const char *text) {
     if (explain_objects(explainer, text) || explain_libraries(explainer, text))
         return true;
@@ -195,5 +202,7 @@ void explain_inputs(const Link *link) {
     FOR_EACH (text, link->options->report.explained)
         if (!explain(&explainer, *text) &&
             !(link->resolution_before_lto && explain(&(Explainer){link, find_requests(link->resolution)}, *text)))
-            printf("why %s:\n  no global symbol, member or library of that name is in the link\n", *text);
+            printf("why %s:\n  %s\n", *text,
+                   names_archive(link, *text) ? "it is an input, but none of its members is needed"
+                                              : "no global symbol, member or library of that name is in the link");
 }
