@@ -119,6 +119,13 @@ def test_archive(build, key):
     assert names(inspect(build, "a.o")["imports"]) >= {"b", "outer"}
 
 
+@native_only
+def test_thin_archive_that_refers_into_another(build):
+    build.archive("inner.a", build.compile("a.c", "int a;"), build.compile("b.c", "int b;"))
+    file = inspect(build, build.archive("thin.a", "inner.a", key="rcsT"))
+    assert [(symbol["name"], symbol["member"]) for symbol in file["exports"]] == [("a", "a.o"), ("b", "b.o")]
+
+
 @pytest.mark.parametrize("tags, reaches_indirect", [("--disable-new-dtags", True), ("--enable-new-dtags", False)])
 def test_only_the_old_run_path_serves_indirect_needs(build, tags, reaches_indirect):
     build.library("deep", "int deep;")

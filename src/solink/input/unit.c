@@ -44,7 +44,7 @@ static Error open_thin_member(Unit *unit, uint64_t nested_offset) {
     return error ? arena_format("cannot open %s: %s", path, error) : NULL;
 }
 
-static Error find_contents(Unit *unit) {
+Error unit_find_contents(Unit *unit) {
     if (!unit->archive)
         return NULL;
     ArchiveMember header;
@@ -58,7 +58,7 @@ static Error find_contents(Unit *unit) {
 }
 
 static Error parse(Unit *unit, const Target *target) {
-    Error error = find_contents(unit);
+    Error error = unit_find_contents(unit);
     if (!error && is_bitcode(unit->bytes)) {
         unit->has_ir = true;
         return NULL;

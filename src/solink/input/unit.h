@@ -81,6 +81,9 @@ typedef struct Unit {
 
 typedef VECTOR(Unit *) Units;
 
+// The first step of unit_parse: gives a member its name and bytes, from `archive` and `offset`.
+Error unit_find_contents(Unit *unit);
+
 void unit_parse(Unit *unit, const Target *target);
 
 // The room that unit_intern needs in the table.

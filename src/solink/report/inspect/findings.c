@@ -2,6 +2,7 @@
 
 #include "arch/target.h"
 #include "archive_reader.h"
+#include "input/unit.h"
 #include "input_file.h"
 #include "synthetic/notes.h"
 
@@ -90,16 +91,6 @@ static bool is_only_lto(const Module *module) {
     return false;
 }
 
-static Error read_member(const char *path, const Archive *archive, const ArchiveMember *member, Bytes *bytes) {
-    *bytes = member->contents;
-    if (!archive->is_thin)
-        return NULL;
-    InputFile file;
-    Error error = input_file_open(archive_thin_member_path(path, member->name), &file);
-    *bytes = error ? (Bytes){0} : file.bytes;
-    return error;
-}
-
 static Error examine_archive(Findings *findings, Bytes bytes) {
     Archive archive;
     ArchiveMembers members = {0};
@@ -116,9 +107,11 @@ static Error examine_archive(Findings *findings, Bytes bytes) {
     Modules modules = {0};
     TextMap section_places = {0};
     FOR_EACH (member, members) {
-        const char *name = arena_text(member->name);
+        Unit unit = {.path = findings->path, .archive = &archive, .offset = member->offset};
+        error = unit_find_contents(&unit);
+        const char *name = arena_text(unit.member);
         Module *module = NEW(Module);
-        error = read_member(findings->path, &archive, member, &bytes);
+        bytes = unit.bytes;
         if (!error && elf_has_magic(bytes))
             error = module_open(bytes, module);
         if (error)
