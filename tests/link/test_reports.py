@@ -149,6 +149,13 @@ def test_deleted_input_does_not_stop_make(build, name):
 
 
 @in_our_words
+@pytest.mark.parametrize("name", ["a\nb.o", "a\\"])
+def test_path_that_make_cannot_read_is_refused(build, name):
+    (build / "user.o").rename(build / name)
+    assert "cannot name a file" in build.link_error("-shared", Path(name), "--dependency-file lib.d", direct=True)
+
+
+@in_our_words
 @pytest.mark.parametrize("fault", ["-z defs -o lib.so", "-o missing/lib.so"])
 def test_failed_link_leaves_old_reports(build, fault):
     reports = [build / build.write(name, b"old") for name in ("lib.map", "lib.d")]
@@ -166,9 +173,16 @@ def test_report_that_cannot_be_written_leaves_the_old_output(build):
     ("-Map lib.so", "both as the output and as a report"), ("-Map ./lib.so", "both as the output and as a report"),
     ("-Map ./user.o", "both as an input and as a report"),
     ("--version-script lib.map -Map lib.map", "both as an input and as a report"),
-    ("-Map x --dependency-file ./x", "for two reports")])
+    ("--check-interface lib.abi -Map lib.abi", "both as an input and as a report"),
+    ("-u unused thin.a -Map unused.o", "both as an input and as a report"),
+    ("alias.o --dependency-file unused.o", "unused.o, which is an ELF file"),
+    ("-Map x --dependency-file ./x", "for two reports"), ("--interface lib.abi -Map lib.abi", "for two reports")])
 def test_report_replaces_no_other_file_of_the_link(build, options, cause):
     build.write("lib.map", "{ local: *; };")
+    build.write("lib.abi", "solink-interface 1")
+    build.archive("thin.a", "unused.o", key="rcsT")
+    (build / "alias.o").symlink_to("unused.o")
+    build.ld(LINK, "--version-script lib.map --interface lib.abi --check-interface lib.abi")
     before = {path: path.read_bytes() for path in build.folder.iterdir()}
     assert cause in build.ld(LINK, options, status=1).stderr
     assert before == {path: path.read_bytes() for path in build.folder.iterdir()}

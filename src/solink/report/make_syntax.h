@@ -6,7 +6,7 @@
 
 typedef enum { AS_TARGET, AS_PREREQUISITE } RuleSide;
 
-// The path must hold no line break.
+// The path must hold no line break, nor end in a backslash.
 const char *make_word(const char *path, RuleSide side);
 
 // What must stand before the word if it is the first prerequisite.

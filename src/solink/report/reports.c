@@ -1,12 +1,11 @@
 #include "report/reports.h"
 
 #include "diag.h"
-#include "input/inputs.h"
-#include "input_file.h"
 #include "report/cross_reference.h"
 #include "report/dependency_file.h"
 #include "report/interface/interface.h"
 #include "report/map.h"
+#include "report/report_paths.h"
 #include "report/timing.h"
 
 static void stage(StagedReports *reports, const char *path, const Document *document) {
@@ -42,31 +41,6 @@ static void stage_interface(StagedReports *reports, const char *path, const Inte
     stage(reports, path, &document);
 }
 
-// Whether a new file under one path replaces what the other names. The file itself need not exist yet.
-static bool is_same_entry(const char *path, const char *other) {
-    struct stat a, b;
-    return text_equal(base_name(path), base_name(other)) && (stat(path, &a) != 0 || S_ISREG(a.st_mode)) &&
-           stat(arena_format("%.*s.", (int)(base_name(path) - path), path), &a) == 0 &&
-           stat(arena_format("%.*s.", (int)(base_name(other) - other), other), &b) == 0 && a.st_dev == b.st_dev &&
-           a.st_ino == b.st_ino;
-}
-
-static void refuse_any(const StagedReport *report, TextList inputs) {
-    FOR_EACH (input, inputs)
-        if (is_same_entry(report->path, *input))
-            diag_fatal("%s is named both as an input and as a report", report->path);
-}
-
-static void check_path(const Link *link, const StagedReports *reports, const StagedReport *report) {
-    if (is_same_entry(report->path, link->options->output))
-        diag_fatal("%s is named both as the output and as a report", report->path);
-    for (const StagedReport *earlier = reports->items; earlier != report; earlier++)
-        if (is_same_entry(report->path, earlier->path) && !starts_with(report->path, "/dev/"))
-            diag_fatal("%s is named for two reports", report->path);
-    refuse_any(report, link->inputs->paths);
-    refuse_any(report, link->options->inputs.read_files);
-}
-
 StagedReports stage_reports(const Link *link) {
     const ReportOptions *options = &link->options->report;
     StagedReports reports = {0};
@@ -90,8 +64,7 @@ StagedReports stage_reports(const Link *link) {
         write_dependency_file(link, document_add_part(&rule));
         stage(&reports, options->dependency_file, &rule);
     }
-    FOR_EACH (report, reports)
-        check_path(link, &reports, report);
+    check_report_paths(link);
     diag_checkpoint();
     phase_done("reports");
     return reports;
