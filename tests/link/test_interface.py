@@ -61,6 +61,19 @@ def test_file_is_rewritten_only_when_the_interface_changes(build):
     assert path.read_text() == FORMAT_1.replace("data 16", "data 20")
 
 
+@pytest.mark.parametrize("binding", ["", "__attribute__((weak))"])
+def test_a_call_into_the_program_changes_the_file(build, binding):
+    """Until it is linked again, the program does not export the function."""
+    path = build / build.write("x.abi", FORMAT_1.encode())
+    source = f"{binding} int hook(void);\n" + SOURCE.replace("return 1", "return hook() + getchar()")
+    link = [*arguments(build, source), "-Wl,--interface=x.abi,--check-interface=x.abi"]
+    build.cc(link)
+    assert path.read_text() == FORMAT_1.replace("export depth", "expects hook\nexport depth")
+    os.utime(path, (1000, 1000))
+    build.cc(link)
+    assert path.stat().st_mtime == 1000
+
+
 def test_only_an_interface_file_is_overwritten(build):
     assert "--interface would overwrite x.map" in build.link_error(arguments(build), "-Wl,--interface=x.map")
     assert (build / "x.map").read_text().strip() == SCRIPT

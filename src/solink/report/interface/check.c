@@ -8,14 +8,18 @@
 
 // A use without a version gets, by glibc's rule, the name in the first version, and otherwise in its default one.
 static const Export *find_successor(const Link *link, const Interface *current, const Export *old) {
-    const Export *found = interface_find(current, old->name, old->version);
     const Exports *exports = link->bindings->exports;
-    for (size_t i = 0; !found && !*old->version && i < exports->versions.count; i++) {
-        const Export *versioned = interface_find(current, old->name, exports->versions.items[i].name);
-        if (versioned && (i == 0 || !versioned->is_old_version))
-            found = versioned;
+    const Export *in_first = NULL, *in_default = NULL;
+    ExportRun namesakes = interface_find(current, old->name);
+    FOR_EACH (export, namesakes) {
+        if (text_equal(export->version, old->version))
+            return export;
+        if (exports->versions.count != 0 && text_equal(export->version, exports->versions.items[0].name))
+            in_first = export;
+        else if (!export->is_old_version)
+            in_default = export;
     }
-    return found;
+    return *old->version ? NULL : in_first ? in_first : in_default;
 }
 
 // NULL if programs cannot tell the two apart.

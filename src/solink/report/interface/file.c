@@ -66,6 +66,8 @@ void interface_write(const Interface *interface, Document *document) {
         write_line(out, "needs ", *library);
     FOR_EACH (version, interface->versions)
         write_line(out, "version ", *version);
+    FOR_EACH (name, interface->expected)
+        write_line(out, "expects ", *name);
     Writing work = {interface};
     while (work.streams.count < divide_up(interface->exports.count, EXPORTS_PER_TASK))
         PUSH(work.streams, document_add_part(document));
@@ -134,10 +136,12 @@ static Error parse_fact(const Line *line, Interface *interface) {
         PUSH(interface->needed, unescape(line->words[1]));
     else if (line->count == 2 && text_equal(keyword, "version"))
         PUSH(interface->versions, unescape(line->words[1]));
+    else if (line->count == 2 && text_equal(keyword, "expects"))
+        PUSH(interface->expected, unescape(line->words[1]));
     else if (line->count == 2 && text_equal(keyword, "soname") && !*interface->soname)
         interface->soname = unescape(line->words[1]);
     else
-        return "expected 'soname NAME' (once), 'needs NAME', 'version NAME' or 'export NAME KIND'";
+        return "expected 'soname NAME' (once), 'needs NAME', 'version NAME', 'expects NAME' or 'export NAME KIND'";
     return NULL;
 }
 

@@ -38,6 +38,23 @@ static Export describe_export(const Link *link, const DynamicSymbol *symbol) {
     return export;
 }
 
+// The start files of every library ask for these, weakly.
+static bool is_start_file_hook(const char *name) {
+    return text_equal(name, "__gmon_start__") || text_equal(name, "_ITM_registerTMCloneTable") ||
+           text_equal(name, "_ITM_deregisterTMCloneTable");
+}
+
+static void add_symbol(const Link *link, const DynamicSymbol *symbol, Interface *interface) {
+    const Binding *binding = &link->bindings->symbols[symbol->source];
+    if (binding->flags & BINDING_EXPORTED) {
+        PUSH(interface->exports, describe_export(link, symbol));
+    } else if (link->resolution->symbols[binding->name].rank == RANK_UNDEFINED) {
+        const char *name = arena_text((Str){symbol->name, symbol->name_size});
+        if (!is_start_file_hook(name))
+            PUSH(interface->expected, name);
+    }
+}
+
 Interface interface_of_link(const Link *link) {
     Interface interface = {link->options->dynamic.soname ? link->options->dynamic.soname : ""};
     FOR_EACH (library, link->resolution->libraries)
@@ -46,8 +63,8 @@ Interface interface_of_link(const Link *link) {
     FOR_EACH (version, link->bindings->exports->versions)
         PUSH(interface.versions, version->name);
     FOR_EACH (symbol, *link->dynamic_symbols)
-        if (symbol->kind == DYNAMIC_SYMBOL_OWN && (link->bindings->symbols[symbol->source].flags & BINDING_EXPORTED))
-            PUSH(interface.exports, describe_export(link, symbol));
+        if (symbol->kind == DYNAMIC_SYMBOL_OWN)
+            add_symbol(link, symbol, &interface);
     interface_sort(&interface);
     return interface;
 }
@@ -65,14 +82,23 @@ static int compare_exports(const void *left, const void *right) {
 void interface_sort(Interface *interface) {
     SORT(interface->needed, compare_texts);
     SORT(interface->versions, compare_texts);
+    SORT(interface->expected, compare_texts);
     SORT(interface->exports, compare_exports);
 }
 
-const Export *interface_find(const Interface *interface, Str name, const char *version) {
-    if (interface->exports.count == 0)
-        return NULL;
-    return bsearch(&(Export){name, version}, interface->exports.items, interface->exports.count, sizeof(Export),
-                   compare_exports);
+ExportRun interface_find(const Interface *interface, Str name) {
+    const Export *exports = interface->exports.items;
+    size_t begin = 0, end = interface->exports.count;
+    while (begin < end) {
+        size_t middle = begin + (end - begin) / 2;
+        if (str_compare(exports[middle].name, name) < 0)
+            begin = middle + 1;
+        else
+            end = middle;
+    }
+    while (end < interface->exports.count && str_equal(exports[end].name, name))
+        end++;
+    return (ExportRun){begin == end ? NULL : exports + begin, end - begin};
 }
 
 static bool lists_equal(const TextList *a, const TextList *b) {
@@ -84,7 +110,8 @@ static bool lists_equal(const TextList *a, const TextList *b) {
 
 bool interfaces_equal(const Interface *a, const Interface *b) {
     bool is_equal = text_equal(a->soname, b->soname) && lists_equal(&a->needed, &b->needed) &&
-                    lists_equal(&a->versions, &b->versions) && a->exports.count == b->exports.count;
+                    lists_equal(&a->versions, &b->versions) && lists_equal(&a->expected, &b->expected) &&
+                    a->exports.count == b->exports.count;
     for (size_t i = 0; is_equal && i < a->exports.count; i++) {
         const Export *x = &a->exports.items[i], *y = &b->exports.items[i];
         is_equal = compare_exports(x, y) == 0 && x->is_old_version == y->is_old_version && x->kind == y->kind &&

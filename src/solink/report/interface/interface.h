@@ -15,10 +15,16 @@ typedef struct {
     uint64_t size; // 0 unless the kind has one
 } Export;
 
+typedef struct {
+    const Export *items;
+    size_t count;
+} ExportRun;
+
 // The lists are sorted.
 typedef struct {
     const char *soname; // empty if there is none
     TextList needed, versions;
+    TextList expected; // what it uses and none of its libraries defines, so that a program must export it
     VECTOR(Export) exports;
 } Interface;
 
@@ -29,8 +35,8 @@ bool interfaces_equal(const Interface *a, const Interface *b);
 ExportKind export_kind_of(unsigned symbol_type);
 const char *export_kind_name(ExportKind kind);
 
-// NULL if the interface has no such name in that version.
-const Export *interface_find(const Interface *interface, Str name, const char *version);
+// The exports of one name, in all its versions.
+ExportRun interface_find(const Interface *interface, Str name);
 
 static inline bool has_size(ExportKind kind) {
     return kind == EXPORT_DATA || kind == EXPORT_TLS;
