@@ -101,6 +101,21 @@ def undefined_symbols(build, count):
     return ["--warn-unresolved-symbols", build.compile("x.s", ".globl _start; _start:\n" + each(count, "call {0}"))]
 
 
+def map_of_sections(build, count):
+    return [sections(build, count), "-Map x.map --cref"]
+
+
+def interface_that_gets_versions(build, count):
+    baseline = build.write("x.abi", "solink-interface 1\n" + each(count, "export {0} untyped"))
+    script = build.write("x.map", each(count, "V{0} {{ {0}; }};"))
+    return ["-shared", definitions(build, count), "--version-script", script, "--check-interface", baseline]
+
+
+def inspection_of_versions(build, count):
+    build.shared(versioned_uses(build, count), "-rpath .", output="user.so", direct=True)
+    return ["--inspect user.so"]
+
+
 def instructions(build, linker, arguments):
     report = build.command("valgrind --tool=cachegrind --cache-sim=no --cachegrind-out-file=/dev/null", linker,
                            "--threads=1 --no-fork", arguments).stderr
@@ -109,7 +124,8 @@ def instructions(build, linker, arguments):
 
 @pytest.mark.parametrize("job", [objects, members, archives_in_a_group, libraries, sections, groups_and_frames, commons,
                                  assignments, versions, versioned_uses, patterns, symbol_options, copies,
-                                 undefined_symbols])
+                                 undefined_symbols, map_of_sections, interface_that_gets_versions,
+                                 inspection_of_versions])
 def test_work_grows_with_the_job(build, linker_folder, job):
     small, large = (instructions(build, linker_folder / "ld", job(build, count)) for count in (300, 3000))
     print(f"{job.__name__}: {small} and {large} instructions")

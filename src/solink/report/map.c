@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
     const Link *link;
     MappedObject *objects;
+    VECTOR(uint64_t) linker_symbols; // sorted: the number of the output section, and then the id
     VECTOR(MapTask) tasks;
 } Map;
 
@@ -155,12 +156,21 @@ static void print_task(void *context, size_t index) {
         print_member(map, task->out, *member, &scratch);
 }
 
-static void print_linker_symbols(const Link *link, FILE *out, uint32_t output) {
-    FOR_EACH (symbol, link->linker_symbols->list) {
-        uint32_t id = link->bindings->of[symbol->entry.unit].ids[symbol->entry.index];
-        if (symbol->anchor.output == output && link->bindings->symbols[id].section == &symbol->anchor)
-            print_symbol(link, out, id);
+static void index_linker_symbols(Map *map) {
+    const Bindings *bindings = map->link->bindings;
+    FOR_EACH (symbol, map->link->linker_symbols->list) {
+        uint32_t id = bindings->of[symbol->entry.unit].ids[symbol->entry.index];
+        if (bindings->symbols[id].section == &symbol->anchor)
+            PUSH(map->linker_symbols, (uint64_t)symbol->anchor.output << 32 | id);
     }
+    radix_sort(map->linker_symbols.items, map->linker_symbols.count, 32);
+}
+
+static void print_linker_symbols(const Map *map, FILE *out, uint64_t output) {
+    const uint64_t *symbols = map->linker_symbols.items;
+    size_t count = map->linker_symbols.count;
+    for (size_t i = lower_bound(symbols, count, output << 32); i < count && symbols[i] >> 32 == output; i++)
+        print_symbol(map->link, out, (uint32_t)symbols[i]);
 }
 
 // Writes the heading to `out`, and leaves the members to tasks. Returns the stream that follows theirs.
@@ -177,13 +187,14 @@ static FILE *plan_output(Map *map, Document *document, FILE *out, uint32_t numbe
         PUSH(map->tasks, (MapTask){out, {output->members.items + range.begin, range.end - range.begin}});
         out = document_add_part(document);
     }
-    print_linker_symbols(map->link, out, number);
+    print_linker_symbols(map, out, number);
     return out;
 }
 
 void write_map(const Link *link, Document *document) {
     size_t object_count = link->resolution->objects.count;
     Map map = {link, index_objects(link)};
+    index_linker_symbols(&map);
 
     FILE *out = document_add_part(document);
     print_reasons(link, out);

@@ -52,31 +52,36 @@ static void offer_definitions(const Loaded *loaded, uint32_t place, Imports *imp
     }
 }
 
-static bool defines_version(const Module *module, const char *name) {
-    FOR_EACH (version, module->dynamic.versions)
-        if (*version && text_equal(*version, name))
-            return true;
-    return false;
+// By place: the set of the versions that the module defines.
+static const TextMap *index_versions(const Process *process) {
+    TextMap *versions = NEW_ARRAY(TextMap, process->modules.count);
+    for (uint32_t place = 0; place < process->modules.count; place++)
+        if (is_usable(process->modules.items[place]))
+            FOR_EACH (version, process->modules.items[place]->module.dynamic.versions)
+                if (*version)
+                    *text_map_entry(&versions[place], str_of(*version)) = true;
+    return versions;
 }
 
 // The loader lets a library that has no versions at all pass.
-static void check_versions(Process *process, const Loaded *user) {
+static void check_versions(Process *process, const TextMap *versions, const Loaded *user) {
     FOR_EACH (need, user->module.version_needs) {
         uint32_t place = text_map_get(&process->places, str_of(need->library));
         const Loaded *library = place ? process->modules.items[place - 1] : NULL;
         if (library && is_usable(library) && !need->is_weak && library->module.dynamic.versions.count != 0 &&
-            !defines_version(&library->module, need->name))
+            !text_map_get(&versions[place - 1], str_of(need->name)))
             PUSH(process->missing, (Missing){NULL, need->name, need->library, user->name});
     }
 }
 
 void look_up_imports(Process *process, ModuleSymbols *own_imports) {
     Imports imports = list_imports(process);
+    const TextMap *versions = index_versions(process);
     for (uint32_t place = 0; place < process->modules.count; place++) {
         const Loaded *loaded = process->modules.items[place];
         if (is_usable(loaded)) {
             offer_definitions(loaded, place, &imports);
-            check_versions(process, loaded);
+            check_versions(process, versions, loaded);
         }
     }
     FOR_EACH (import, imports.list) {
