@@ -174,7 +174,7 @@ def test_report_that_cannot_be_written_leaves_the_old_output(build):
     ("-Map ./user.o", "both as an input and as a report"),
     ("--version-script lib.map -Map lib.map", "both as an input and as a report"),
     ("--check-interface lib.abi -Map lib.abi", "both as an input and as a report"),
-    ("-u unused thin.a -Map unused.o", "both as an input and as a report"),
+    ("--whole-archive thin.a -Map unused.o", "both as an input and as a report"),
     ("alias.o --dependency-file unused.o", "unused.o, which is an ELF file"),
     ("-Map x --dependency-file ./x", "for two reports"), ("--interface lib.abi -Map lib.abi", "for two reports")])
 def test_report_replaces_no_other_file_of_the_link(build, options, cause):
@@ -203,10 +203,16 @@ def test_warn_common_and_fatal_warnings(build):
 
 @pytest.mark.parametrize("options, warns", [
     ("asks.o", True), ("asks.o --no-warn-execstack", False), ("asks.o -z noexecstack --warn-execstack", False),
-    ("-z execstack", False), ("-z execstack --warn-execstack", True), ("asks.o -w", False)])
+    ("-z execstack", False), ("-z execstack --warn-execstack", True)])
 def test_warning_of_an_executable_stack(build, options, warns):
     build.compile("asks.s", '.section .note.GNU-stack, "x"')
     assert ("warning" in build.ld(LINK, options).stderr) == warns
+
+
+@in_our_words
+def test_no_warnings_hides_even_fatal_ones(build):
+    assert "unknown keyword" in build.ld(LINK, "-z unknown").stderr
+    assert build.ld(LINK, "-z unknown --fatal-warnings -w").stderr == ""
 
 
 def test_noinhibit_exec_gets_past_a_duplicate(build):
