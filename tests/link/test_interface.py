@@ -74,6 +74,11 @@ def test_a_call_into_the_program_changes_the_file(build, binding):
     assert path.stat().st_mtime == 1000
 
 
+def test_library_without_libc_expects_nothing(build):
+    result = build.cc("-shared", build.compile("x.c", "int x;"), "-Wl,--as-needed,--interface=-")
+    assert result.stdout == "solink-interface 1\nexport x data 4\n"
+
+
 def test_only_an_interface_file_is_overwritten(build):
     assert "--interface would overwrite x.map" in build.link_error(arguments(build), "-Wl,--interface=x.map")
     assert (build / "x.map").read_text().strip() == SCRIPT

@@ -40,8 +40,8 @@ static Export describe_export(const Link *link, const DynamicSymbol *symbol) {
 
 // The start files of every library ask for these, weakly.
 static bool is_start_file_hook(const char *name) {
-    return text_equal(name, "__gmon_start__") || text_equal(name, "_ITM_registerTMCloneTable") ||
-           text_equal(name, "_ITM_deregisterTMCloneTable");
+    return text_equal(name, "__gmon_start__") || text_equal(name, "__cxa_finalize") ||
+           text_equal(name, "_ITM_registerTMCloneTable") || text_equal(name, "_ITM_deregisterTMCloneTable");
 }
 
 static void add_symbol(const Link *link, const DynamicSymbol *symbol, Interface *interface) {
