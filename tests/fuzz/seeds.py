@@ -26,7 +26,7 @@ TEXTS = [
     [EXPORTS, '{ global: "function"; v?ri[a-c]b[!x]e; \\*; extern "C" { f*n*; }; # c\n local: *; };'],
     ['{ function; var*; extern "C++" { "shape::area()"; *::*; }; };'],
     ["function\r\n# a comment\n\n variable"],
-    ["solink-interface 1\nsoname x\nneeds y\nversion V1\nexpects z\nexport f@@V1 function  # a\nexport a\\x20 data 4\n"],
+    ["solink-interface 1\nsoname x\nneeds y\nversion V1\nexpects z\nexport f@@V1 function  # a\nexport \\x20 data 4\n"],
     ["-shared 'a b.o' -L=x -lc -( -l:x \"y\\\"\" -) -z max-page-size=0x1000 --defsym=a=b+1 -rpath a:b -Map=%.x @order",
      "--push-state -Bstatic x --pop-state --build-id=0x01-23 -Ttext=1000 --section-start=.a=2 --version-script "
      "exports.map --package-metadata={%22a%22:1} --exclude-libs a,b -b binary y --threads=2 -zstack-size=1 @input"],
