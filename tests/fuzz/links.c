@@ -1,5 +1,6 @@
-// Whole links. One byte chooses the kind of output and seven choose options. The files follow, with a mark before each;
-// they are called "a", "b" and so on. If the first byte is large, the last file is left for the linker to find.
+// Whole links, and --inspect. One byte chooses the kind of output and seven choose options. The files follow, with a
+// mark before each; they are called "a", "b" and so on. If the first byte is large, the last file is left for the
+// linker to find. seeds.py reads the table of options.
 #include "sandbox.h"
 
 #include <stdio.h>
@@ -69,9 +70,15 @@ static const char *const options[] = {
     "--start-lib",
     "--section-start .plt=0x20000000",
     "-L. -l:c",
+    "--section-start .far=0x20000000",
+    "--fix-cortex-a53-843419 --fix-cortex-a53-835769",
+    "-z force-bti -z pac-plt",
+    "--why function --why b",
+    "--check-interface promised",
+    "-b binary",
     "--inspect",
     "--inspect --json",
-    "--fix-cortex-a53-843419 -z force-bti",
+    "--inspect --show-sections --show-exports --show-imports --show-libraries",
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

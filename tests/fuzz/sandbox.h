@@ -20,7 +20,12 @@ void sandbox_call(void (*job)(const char *), const char *argument);
 // Runs the program. Spaces separate the words of `command`.
 void sandbox_run(const char *command);
 
+// The same, but an attempt to write outside `folder` is a finding.
+void sandbox_run_within(const char *command, const char *folder);
+
 void sandbox_put_file(const char *name, Bytes contents);
+
+_Noreturn void sandbox_report(const char *finding);
 
 // What sandboxed.h puts in the place of the C library's functions.
 _Noreturn void sandbox_exit(int status);
@@ -28,3 +33,6 @@ void *sandbox_calloc(size_t count, size_t size);
 void sandbox_free(void *block);
 int sandbox_openat(int folder, const char *path, int flags, ...);
 int sandbox_fallocate(off_t size);
+int sandbox_mkdirat(int folder, const char *path, mode_t mode);
+int sandbox_linkat(int from, const char *old, int to, const char *name, int flags);
+int sandbox_renameat2(int from, const char *old, int to, const char *name, unsigned flags);

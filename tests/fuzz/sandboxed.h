@@ -7,10 +7,13 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <pthread.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #define exit(status) sandbox_exit(status)
 #define atexit(function) 0
@@ -20,6 +23,11 @@
 #define open(...) sandbox_openat(AT_FDCWD, __VA_ARGS__)
 #define openat(...) sandbox_openat(__VA_ARGS__)
 #define fallocate(descriptor, mode, offset, size) sandbox_fallocate(size)
+#define mkdirat sandbox_mkdirat
+#define linkat sandbox_linkat
+#define renameat(...) sandbox_renameat2(__VA_ARGS__, 0)
+#define renameat2 sandbox_renameat2
+#define glob(pattern, ...) (strstr(pattern, "..") ? GLOB_NOMATCH : glob(pattern, __VA_ARGS__))
 
 // The programs cope when these fail. Without mappings, the sanitizer sees the bounds of every file.
 #define mmap(...) (errno = ENOMEM, MAP_FAILED)
