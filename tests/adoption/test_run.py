@@ -106,6 +106,14 @@ def test_cmake_switches_a_configured_folder_and_patches_run_paths(host, run):
     host.run("staged/bin/main")
 
 
+def test_disabled_library_ignores_the_linker_that_programs_name(host, run):
+    write_cmake_project(host, after="set_target_properties(shape PROPERTIES SOLINK_DISABLE ON)")
+    host.command(run, "cmake -B out -GNinja -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=gold")
+    host.command(run, "cmake --build out")
+    assert not is_stamped(host / "out/libshape.so")
+    assert ".note.gnu.gold-version" in Elf(host / "out/main").sections
+
+
 @pytest.mark.parametrize("arguments", ["--version", "--help", "-E echo word", "-P script.cmake"])
 def test_other_uses_of_cmake_are_unchanged(host, run, arguments):
     host.write("script.cmake", 'message("${CMAKE_ARGC} ${CMAKE_AR}")')
