@@ -181,6 +181,30 @@ def test_stripping(build, option, kept):
     assert run_with_both(build, "all.o") == "text\n"
 
 
+@pytest.mark.parametrize("option", ["", "-s"])
+def test_retained_symbols(build, option):
+    build.compile("x.c", """
+        int absent(void);
+        static __attribute__((used)) int listed_local, spare_local;
+        int called(void) { return absent(); }
+        int spare(void) { return 1; }
+        int listed(void) { return called(); }""")
+    build.write("list", "listed\nlisted_local")
+    names = {"absent", "called", "listed", "listed_local", "spare", "spare_local", "asked"}
+    combined = combine(build, "x.o -u asked", option, "--retain-symbols-file=list")
+    assert combined.symbols.keys() & names == {"absent", "called", "listed", "listed_local"}
+    build.main("int listed(void); int absent(void) { return 7; } int spare;", 'printf("%d", listed());')
+    assert run_with_both(build, "main.o all.o") == "7"
+
+
+def test_section_gets_the_address_that_it_is_given(build):
+    build.main("int data = 7;", 'printf("%d", data);')
+    combined = combine(build, "main.o -Ttext=0x1000 --section-start=.data=0x8000")
+    assert (combined.sections[".text"].address, combined.sections[".data"].address) == (0x1000, 0x8000)
+    assert combined.symbols["main"].value == combined.symbols["data"].value == 0
+    assert run_with_both(build, "all.o") == "7"
+
+
 def test_garbage_collection(build):
     build.compile("a.cc", SHARED_CXX + """
         int absent();

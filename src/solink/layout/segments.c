@@ -43,11 +43,7 @@ static uint64_t shared_flags(const LayoutOptions *options, const Layout *layout)
 }
 
 static const SectionStart *given_start(const Planner *planner, const OutputSection *section) {
-    const SectionStart *found = NULL;
-    FOR_EACH (start, planner->link->options->layout.section_starts)
-        if (text_equal(start->section, section->name))
-            found = start;
-    return found;
+    return find_section_start(&planner->link->options->layout, section->name);
 }
 
 // The zeros of TLS exist only in each thread's block, and take no room in the image.

@@ -35,6 +35,14 @@ const char *find_script(const InputOptions *inputs, const char *name) {
     return name;
 }
 
+const SectionStart *find_section_start(const LayoutOptions *layout, const char *section) {
+    const SectionStart *found = NULL;
+    FOR_EACH (start, layout->section_starts)
+        if (text_equal(start->section, section))
+            found = start;
+    return found;
+}
+
 // The defaults are those of Debian's GNU ld.
 static Settings *default_settings(void) {
     Settings *settings = NEW(Settings);

@@ -209,6 +209,9 @@ const char *sysroot_expand(const InputOptions *inputs, const char *path);
 // The path of a script or list: `name`, unless the file is only in a library directory.
 const char *find_script(const InputOptions *inputs, const char *name);
 
+// What -Ttext, --section-start and the like give for an output section, or NULL.
+const SectionStart *find_section_start(const LayoutOptions *layout, const char *section);
+
 static inline bool is_position_independent(const Options *options) {
     return options->kind == OUTPUT_PIE || options->kind == OUTPUT_SHARED;
 }

@@ -13,6 +13,14 @@ static uint32_t linked_section(const ObjectPlan *plan, const InputSection *secti
     return linked && is_live(linked) ? index_of_section(plan->combined, linked->output) : 0;
 }
 
+// Symbols and relocations still count from the start of the section.
+static uint64_t given_address(const Options *options, const CombinedSection *section) {
+    if (LIKELY(options->layout.section_starts.count == 0) || (section->flags & SHF_GROUP))
+        return 0;
+    const SectionStart *start = find_section_start(&options->layout, section->name);
+    return start ? start->address : 0;
+}
+
 static void describe_sections_task(void *context, size_t task) {
     const ObjectPlan *plan = context;
     const Combined *combined = plan->combined;
@@ -25,6 +33,7 @@ static void describe_sections_task(void *context, size_t task) {
             (ElfImageSection){section->name,
                               {.type = section->type,
                                .flags = section->flags,
+                               .address = given_address(plan->link->options, section),
                                .size = section->size,
                                .link = section->flags & SHF_LINK_ORDER ? linked_section(plan, section->first) : 0,
                                .alignment = (uint64_t)1 << section->alignment_log2,

@@ -12,6 +12,7 @@ typedef struct {
     KeptSymbols *result;
     Discard discard;
     const atomic_bool *is_target; // NULL if nothing depends on it
+    InternTable retained;
 } Planner;
 
 // Only a version makes a global's spelling differ from the name that it was interned under.
@@ -46,6 +47,9 @@ static void count_ids(const Planner *planner, uint32_t first, uint32_t end, Symb
             continue;
         bool is_interned = binding->name != 0 && !(binding->flags & BINDING_NAMES_VERSION);
         Str name = is_interned ? name_text(link->resolution, binding->name) : str_of(spelling(link, binding));
+        if (UNLIKELY(link->options->symbols.has_retained) && !planner->is_target[id] &&
+            intern_find(&planner->retained, name) == NOT_INTERNED)
+            continue;
         planner->result->table.name_sizes[id] = (uint32_t)name.size + 1;
         span->symbols++;
         span->name_bytes += elf_string_size(name);
@@ -110,9 +114,11 @@ const KeptSymbols *plan_kept_symbols(const Link *link, const Combined *combined)
                            NEW_ARRAY(uint32_t, link->bindings->count)},
                           NEW_ARRAY(uint32_t, link->bindings->count)};
     // A later link needs the globals, so -s can do no more than -S and -x.
-    Planner planner = {link, combined, kept,
-                       options->symbols.strip == STRIP_ALL ? DISCARD_ALL : options->symbols.discard};
-    if (planner.discard > DISCARD_NONE || options->layout.gc_sections)
+    bool strips_all = options->symbols.strip == STRIP_ALL && !options->symbols.has_retained;
+    Planner planner = {link, combined, kept, strips_all ? DISCARD_ALL : options->symbols.discard};
+    FOR_EACH (name, options->symbols.retained)
+        intern(&planner.retained, str_of(*name));
+    if (planner.discard > DISCARD_NONE || options->layout.gc_sections || options->symbols.has_retained)
         planner.is_target = find_relocation_targets(link);
     parallel_for(object_count, count_task, &planner);
     parallel_for(object_count, count_signatures_task, &planner);
