@@ -142,11 +142,28 @@ def test_call_to_a_given_address(build, address, callee):
 
 
 @pytest.mark.beyond_gnu
+@pytest.mark.parametrize("address", [0x20000000, 0x123456789abc, 0xffff800012345678])
+def test_thunk_is_named_and_shown_as_code(build, address):
+    build.compile("start.s", ".globl _start\n_start: bl far\nb own\n.long 7\n.section .own, \"ax\"\nown: ret")
+    arguments = f"start.o --defsym=far={address:#x} --section-start=.own=0x30000000 --emit-relocs"
+    program = build.program(arguments, direct=True)
+    listing = build.tool("objdump", "-dr -j .text", program)
+    assert re.search(r"bl\s.*<__far_veneer>\n.*CALL26\s+far\n.*b\s.*<__.own_veneer>", listing)
+    thunk = listing.partition("<__far_veneer>:")[2].partition("\n\n")[0]
+    assert re.search(r"br\s+x16", thunk) and not program.lint
+    if address >> 32:
+        first, second, third = (int(part, 16) for part in re.findall(r"mov\w*\s+x16, #(\w+)", thunk))
+        assert first & ~0xffffffff0000 | second << 16 | third << 32 == address
+    assert "__far_veneer" not in build.program(arguments, "-x", direct=True).symbols
+
+
+@pytest.mark.beyond_gnu
 def test_thunk_lands_on_a_branch_target(build):
     build.compile("start.s", f"{BTI_NOTE}\n.globl _start\n_start: bti c\nbl far\n{EXIT}")
     build.compile("far.s", f"{BTI_NOTE}\n.globl far\nfar: mov x0, #7\nret")
     program = build.program("start.o", padding(build, "gap", 130), "far.o", direct=True)
     assert "BTI" in program.readelf("-n")
+    assert words_at(program, "__far_bti_veneer", 1) == (0xd503245f,)
     build.run(program, status=7)
     program.path.unlink()
 
@@ -219,6 +236,7 @@ def test_erratum_843419(build, is_fixed):
     build.run(program, status=22)
     assert is_branch(words_at(program, "at_ff8", 3)[2]) == is_fixed
     assert is_branch(words_at(program, "at_ffc", 4)[3]) == is_fixed
+    assert ("__erratum_veneer" in program.symbols) == is_fixed
     assert not any(map(is_branch, words_at(program, "harmless", 3)))
     assert words_at(program, "constants", 3) == (0x90000001, 0xf81f03ff, 0xf9400020)
 

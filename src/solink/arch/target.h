@@ -75,6 +75,7 @@ typedef struct {
     uint32_t branch_size;  // also that of an instruction that takes a detour
     uint32_t fault_period; // whether code needs a detour depends on its address modulo this
     uint8_t alignment_log2;
+    const char *code_marker; // the symbol that tells a disassembler where code follows data
 
     bool (*needs_landings)(const Link *link);
     bool (*needs_detours)(const Options *options);

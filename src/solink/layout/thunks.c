@@ -3,6 +3,7 @@
 #include "layout/addresses.h"
 #include "parallel.h"
 #include "sort.h"
+#include "synthetic/thunk_symbols.h"
 
 #include <stdlib.h>
 
@@ -105,16 +106,14 @@ static void admit_task(void *context, size_t index) {
 }
 
 // Code that moves by whole periods keeps the faults that it has, and gets no new ones.
-static bool grow_islands(const ThunkRules *rules, Thunks *thunks) {
-    bool has_grown = false;
+static void measure_islands(const ThunkRules *rules, Thunks *thunks) {
+    thunks->count = 0;
     FOR_EACH (island, thunks->islands) {
         InputSection *section = &(*island)->section;
-        uint64_t size = align_up((*island)->thunks.count * rules->size, (*island)->is_last ? 1 : rules->fault_period);
-        has_grown |= size != section->size;
-        section->size = size;
-        section->alignment_log2 = size != 0 ? rules->alignment_log2 : 0;
+        thunks->count += (*island)->thunks.count;
+        section->size = align_up((*island)->thunks.count * rules->size, (*island)->is_last ? 1 : rules->fault_period);
+        section->alignment_log2 = section->size != 0 ? rules->alignment_log2 : 0;
     }
-    return has_grown;
 }
 
 static bool grant(const Link *link, Layout *layout, const ThunkRequests *requests) {
@@ -126,19 +125,21 @@ static bool grant(const Link *link, Layout *layout, const ThunkRequests *request
             PUSH(island->requested, &request->thunk);
         }
     }
-    if (!layout->thunks)
+    Thunks *thunks = layout->thunks;
+    if (!thunks)
         return false;
-    parallel_for(layout->thunks->islands.count, admit_task, layout->thunks);
-    return grow_islands(link->target->thunks, layout->thunks);
+    size_t old_count = thunks->count;
+    parallel_for(thunks->islands.count, admit_task, thunks);
+    measure_islands(link->target->thunks, thunks);
+    if (thunks->count == old_count)
+        return false;
+    thunks->symbols = count_thunk_symbols(link);
+    return true;
 }
 
 static void detour_task(void *context, size_t object) {
     const Search *search = context;
     search->link->target->thunks->find_detours(search->link, (uint32_t)object, &search->requests[object]);
-}
-
-static uint64_t detoured_address(const Thunk *thunk) {
-    return thunk->section->address + (uint64_t)thunk->offset;
 }
 
 static void list_detours(const ThunkRules *rules, Thunks *thunks) {

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "layout/layout.h"
+#include "synthetic/symbol_table.h"
 
 typedef enum {
     THUNK_FAR_JUMP, // reaches a symbol at any distance, through a register
@@ -45,9 +46,11 @@ typedef struct Thunks {
     uint64_t *detoured;       // the addresses of the instructions that take a detour, sorted
     uint64_t *detours;        // for each, that of its thunk; 0 for a repeat
     size_t detour_count;
+    size_t count;
+    SymbolSpan symbols; // what they add to the symbol table
 } Thunks;
 
-// Both return whether an island has grown, after which the layout must be repeated. The first needs the addresses of
+// Both return whether a thunk was added, after which the layout must be repeated. The first needs the addresses of
 // the sections, and the second those of the symbols too.
 bool add_detours(const Link *link, Layout *layout);
 bool add_far_jumps(const Link *link, Layout *layout);
@@ -57,3 +60,7 @@ uint64_t branch_destination(const Link *link, uint32_t symbol, int64_t addend);
 
 // The address of the thunk that serves code at `address`, or 0 if there is none.
 uint64_t find_thunk(const Link *link, uint64_t address, const Thunk *thunk);
+
+static inline uint64_t detoured_address(const Thunk *detour) {
+    return detour->section->address + (uint64_t)detour->offset;
+}

@@ -28,9 +28,8 @@ static void copy_instruction(Patch patch, const Thunk *thunk, uint8_t *output) {
 static void write_thunk(const Patch *shared, const Thunk *thunk, uint8_t *code, uint64_t address) {
     const Link *link = shared->link;
     const ThunkRules *rules = link->target->thunks;
-    uint64_t destination = thunk->kind == THUNK_DETOUR
-                               ? thunk->section->address + (uint64_t)thunk->offset + rules->branch_size
-                               : branch_destination(link, thunk->symbol, thunk->offset);
+    uint64_t destination = thunk->kind == THUNK_DETOUR ? detoured_address(thunk) + rules->branch_size
+                                                       : branch_destination(link, thunk->symbol, thunk->offset);
     bool reaches;
     if (thunk->kind == THUNK_DETOUR) {
         copy_instruction(*shared, thunk, code);

@@ -76,7 +76,8 @@ static void number_task(void *context, size_t object) {
     const Emitter *emitter = context;
     const Link *link = emitter->link;
     const SymbolTable *table = link->symbol_table;
-    uint32_t next_local = table->locals[object].symbols, next_global = table->globals[object].symbols;
+    uint32_t next_local = past_thunk_symbols(link, table->locals[object]).symbols;
+    uint32_t next_global = past_thunk_symbols(link, table->globals[object]).symbols;
     for (uint32_t id = link->bindings->of[object].first; id < link->bindings->of[object].end; id++) {
         const Binding *binding = &link->bindings->symbols[id];
         if (table->name_sizes[id] != 0)

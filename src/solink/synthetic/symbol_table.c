@@ -7,6 +7,7 @@
 #include "scan/needs.h"
 #include "synthetic/generated.h"
 #include "synthetic/symbol_entry.h"
+#include "synthetic/thunk_symbols.h"
 
 enum { OBJECTS_PER_TASK = 8, PREFETCH_DISTANCE = 8 };
 
@@ -79,13 +80,17 @@ static void turn_into_starts(SymbolSpan *spans, size_t count, SymbolSpan *next) 
     }
 }
 
+static void check_names_fit(SymbolSpan end) {
+    if (end.name_bytes > UINT32_MAX)
+        diag_fatal("the names of the symbols exceed ELF's limit of 4 GiB; -s or -x would leave them out");
+}
+
 void place_symbol_spans(SymbolTable *table, size_t object_count, uint32_t first) {
     table->end = (SymbolSpan){first, 1};
     turn_into_starts(table->locals, object_count, &table->end);
     table->first_global = table->end.symbols;
     turn_into_starts(table->globals, object_count, &table->end);
-    if (table->end.name_bytes > UINT32_MAX)
-        diag_fatal("the names of the symbols exceed ELF's limit of 4 GiB; -s or -x would leave them out");
+    check_names_fit(table->end);
 }
 
 SymbolTable *plan_symbol_table(const Link *link) {
@@ -105,16 +110,31 @@ SymbolTable *plan_symbol_table(const Link *link) {
     return table;
 }
 
+static SymbolSpan thunk_symbols(const Link *link) {
+    return link->layout->thunks ? link->layout->thunks->symbols : (SymbolSpan){0};
+}
+
+SymbolSpan past_thunk_symbols(const Link *link, SymbolSpan start) {
+    SymbolSpan added = thunk_symbols(link);
+    return (SymbolSpan){start.symbols + added.symbols, start.name_bytes + added.name_bytes};
+}
+
+static SymbolSpan table_end(const Link *link) {
+    SymbolSpan end = past_thunk_symbols(link, link->symbol_table->end);
+    check_names_fit(end);
+    return end;
+}
+
 static uint64_t table_size(const Link *link) {
-    return link->symbol_table->end.symbols * sizeof(ElfSymbol);
+    return table_end(link).symbols * sizeof(ElfSymbol);
 }
 
 static uint64_t names_size(const Link *link) {
-    return link->symbol_table->end.name_bytes;
+    return table_end(link).name_bytes;
 }
 
 static uint64_t large_indexes_size(const Link *link) {
-    return link->layout->output_count >= SHN_LORESERVE ? link->symbol_table->end.symbols * sizeof(uint32_t) : 0;
+    return link->layout->output_count >= SHN_LORESERVE ? table_end(link).symbols * sizeof(uint32_t) : 0;
 }
 
 ElfSymbolCursor symbol_table_cursor(const Link *link, uint8_t *contents, SymbolSpan start) {
@@ -128,8 +148,12 @@ static void write(const Link *link, uint8_t *contents, size_t task) {
     const SymbolTable *table = link->symbol_table;
     const Binding *bindings = link->bindings->symbols;
     Range objects = task_range(task, OBJECTS_PER_TASK, link->resolution->objects.count);
-    ElfSymbolCursor locals = symbol_table_cursor(link, contents, table->locals[objects.begin]);
-    ElfSymbolCursor globals = symbol_table_cursor(link, contents, table->globals[objects.begin]);
+    if (task == 0 && thunk_symbols(link).symbols != 0)
+        write_thunk_symbols(link, symbol_table_cursor(link, contents, table->locals[0]));
+    ElfSymbolCursor locals =
+        symbol_table_cursor(link, contents, past_thunk_symbols(link, table->locals[objects.begin]));
+    ElfSymbolCursor globals =
+        symbol_table_cursor(link, contents, past_thunk_symbols(link, table->globals[objects.begin]));
     for (uint32_t id = link->bindings->of[objects.begin].first, end = link->bindings->of[objects.end - 1].end; id < end;
          id++) {
         if (id + PREFETCH_DISTANCE < end && bindings[id + PREFETCH_DISTANCE].name != 0)
@@ -147,7 +171,7 @@ static size_t task_count(const Link *link) {
 }
 
 static uint32_t first_global(const Link *link) {
-    return link->symbol_table->first_global;
+    return link->symbol_table->first_global + thunk_symbols(link).symbols;
 }
 
 const Generator symbol_table_generator = {table_size, write, task_count, first_global};

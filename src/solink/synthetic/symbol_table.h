@@ -1,4 +1,4 @@
-// .symtab and .strtab: each object's local symbols, then each object's globals.
+// .symtab and .strtab: the thunks' symbols, each object's local symbols, then each object's globals.
 #pragma once
 
 #include "elf_writer.h"
@@ -21,6 +21,9 @@ SymbolTable *plan_symbol_table(const Link *link);
 
 // Turns each object's counts into its starts. The symbols before index `first` are the caller's, and have no names.
 void place_symbol_spans(SymbolTable *table, size_t object_count, uint32_t first);
+
+// The table is planned before layout adds thunks. This moves one of its starts past their symbols.
+SymbolSpan past_thunk_symbols(const Link *link, SymbolSpan start);
 
 // `contents` is the place of .symtab in the file.
 ElfSymbolCursor symbol_table_cursor(const Link *link, uint8_t *contents, SymbolSpan start);

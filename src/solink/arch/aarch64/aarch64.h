@@ -13,6 +13,11 @@
 #define A64_LDR 0xf9400000U // at an unsigned offset
 #define A64_LDR_LITERAL 0x58000000U
 #define A64_BR 0xd61f0000U
+#define A64_MOVN 0x92800000U
+#define A64_MOVZ 0xd2800000U
+#define A64_MOVK 0xf2800000U
+#define A64_SHIFT_16 (1U << 21) // of the immediate of those three
+#define A64_SHIFT_32 (2U << 21)
 
 enum {
     A64_INSTRUCTION_SIZE = 4,

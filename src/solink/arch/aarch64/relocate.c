@@ -1,10 +1,7 @@
 #include "arch/aarch64/aarch64.h"
 #include "arch/aarch64/relocation_list.h"
 
-#define MOVZ 0xd2800000U
-#define MOVK 0xf2800000U
 #define MOVE_OPCODE_MASK (3U << 29)
-#define SHIFT_16 (1U << 21)
 
 typedef enum {
     TO_SYMBOL,
@@ -134,7 +131,7 @@ static ALWAYS_INLINE void set_bits(uint8_t *instruction, unsigned lowest, unsign
 
 // An assembler may put a checked relocation on a MOVK, which stays one.
 static void set_signed_move(uint8_t *instruction, int64_t value) {
-    if ((load32(instruction) & MOVE_OPCODE_MASK) != (MOVK & MOVE_OPCODE_MASK)) {
+    if ((load32(instruction) & MOVE_OPCODE_MASK) != (A64_MOVK & MOVE_OPCODE_MASK)) {
         set_bits(instruction, 30, 1, value >= 0);
         value = value >= 0 ? value : ~value;
     }
@@ -216,9 +213,9 @@ static void relax_descriptor(const Patch *patch, const Operands *operands) {
                      type == R_AARCH64_TLSDESC_OFF_G0_NC;
     bool is_imported = is_import(operands->place->reach);
     if (!is_imported && is_first)
-        replace(patch, operands, MOVZ | SHIFT_16, R_AARCH64_TLSLE_MOVW_TPREL_G1);
+        replace(patch, operands, A64_MOVZ | A64_SHIFT_16, R_AARCH64_TLSLE_MOVW_TPREL_G1);
     else if (!is_imported && is_second)
-        replace(patch, operands, MOVK, R_AARCH64_TLSLE_MOVW_TPREL_G0_NC);
+        replace(patch, operands, A64_MOVK, R_AARCH64_TLSLE_MOVW_TPREL_G0_NC);
     else if (type == R_AARCH64_TLSDESC_ADR_PAGE21)
         replace(patch, operands, A64_ADRP, R_AARCH64_TLSIE_ADR_GOTTPREL_PAGE21);
     else if (type == R_AARCH64_TLSDESC_LD64_LO12)
@@ -245,11 +242,11 @@ bool aarch64_can_bypass_got(const InputSection *section, const ElfRela *relocati
 static void relax_initial(const Patch *patch, const Operands *operands) {
     uint32_t instruction = load32(operands->field), destination = aarch64_rd(instruction);
     if (operands->relocation->type == R_AARCH64_TLSIE_ADR_GOTTPREL_PAGE21)
-        replace(patch, operands, MOVZ | SHIFT_16 | destination, R_AARCH64_TLSLE_MOVW_TPREL_G1);
+        replace(patch, operands, A64_MOVZ | A64_SHIFT_16 | destination, R_AARCH64_TLSLE_MOVW_TPREL_G1);
     else if (aarch64_rn(instruction) == destination)
-        replace(patch, operands, MOVK | destination, R_AARCH64_TLSLE_MOVW_TPREL_G0_NC);
+        replace(patch, operands, A64_MOVK | destination, R_AARCH64_TLSLE_MOVW_TPREL_G0_NC);
     else
-        replace(patch, operands, MOVZ | destination, R_AARCH64_TLSLE_MOVW_TPREL_G0);
+        replace(patch, operands, A64_MOVZ | destination, R_AARCH64_TLSLE_MOVW_TPREL_G0);
 }
 
 static void relocate_uncommon(const Patch *patch, const Operands *operands) {

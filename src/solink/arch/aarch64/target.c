@@ -115,18 +115,27 @@ static bool write_landing(uint8_t *code, uint64_t address, uint64_t destination)
     return write_branch(code + A64_INSTRUCTION_SIZE, address + A64_INSTRUCTION_SIZE, destination);
 }
 
-// Beyond 4 GiB, the thunk holds the address itself, which must then be a fixed one.
+// Builds an address in x16, in three parts. Its top 16 bits must be all zeros or, as in a kernel, all ones.
+static bool emit_address(Assembler *assembler, uint64_t address) {
+    bool is_high = (int64_t)address < 0;
+    emit(assembler, (is_high ? A64_MOVN : A64_MOVZ) | bit_field(is_high ? ~address : address, 15, 0) << 5 | A64_IP0);
+    emit(assembler, A64_MOVK | A64_SHIFT_16 | bit_field(address, 31, 16) << 5 | A64_IP0);
+    emit(assembler, A64_MOVK | A64_SHIFT_32 | bit_field(address, 47, 32) << 5 | A64_IP0);
+    return fits_signed(address, 49);
+}
+
+// Beyond 4 GiB, the thunk builds the address itself, which must then be a fixed one.
 static bool write_far_jump(const Link *link, uint8_t *code, uint64_t address, uint64_t destination) {
     Assembler assembler = {code, address};
-    if (emit_page(&assembler, destination)) {
+    bool reaches = emit_page(&assembler, destination);
+    if (reaches) {
         emit_page_offset(&assembler, destination);
-        emit(&assembler, A64_BR | A64_IP0 << 5);
-        return true;
+    } else {
+        assembler = (Assembler){code, address};
+        reaches = emit_address(&assembler, destination) && !is_position_independent(link->options);
     }
-    store32(code, A64_LDR_LITERAL | 2 << 5 | A64_IP0);
     emit(&assembler, A64_BR | A64_IP0 << 5);
-    store64(assembler.code, destination);
-    return !is_position_independent(link->options);
+    return reaches;
 }
 
 static bool avoids_errata(const Options *options) {
@@ -138,7 +147,8 @@ static const ThunkRules thunk_rules = {
     .size = 16,
     .branch_size = A64_INSTRUCTION_SIZE,
     .fault_period = A64_PAGE_SIZE,
-    .alignment_log2 = 3,
+    .alignment_log2 = 2,
+    .code_marker = "$x",
     .needs_landings = has_bti,
     .needs_detours = avoids_errata,
     .find_detours = aarch64_find_errata,
