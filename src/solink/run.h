@@ -5,5 +5,5 @@
 // status and the signals are the command's own.
 #pragma once
 
-// Returns, having changed nothing, if the command line is that of a link.
+// Returns only if the command line is that of a link.
 void run_command_if_asked(int count, char **arguments);
