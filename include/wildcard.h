@@ -6,5 +6,5 @@
 
 bool wildcard_matches(Str pattern, Str text);
 
-// The longest part of `pattern` that every match holds as it stands; the first, if several are as long.
-Str wildcard_longest_literal(Str pattern);
+// The next part of `pattern`, from `*at` on, that every match holds as it stands; empty if there is none.
+Str wildcard_next_literal(Str pattern, size_t *at);

@@ -5,37 +5,47 @@
 #include "paths.h"
 #include "text_map.h"
 
-// A place in a circular list. The places of old members come first in the array, in their old order.
-typedef struct Place {
-    Member *member;
-    struct Place *previous, *next;
-    bool is_anchor; // it has the name that a or b refers to
-} Place;
+typedef struct Place Place;
 
+// The places that have one name, in their present order.
+typedef struct {
+    Place *first;
+    Place **gap; // the link to the first that is not before the editor's gap
+} Namesakes;
+
+// A place in a circular list. The places of old members come first in the array, in their old order.
+struct Place {
+    Member *member;
+    Place *previous, *next;
+    bool is_anchor;       // it has the name that a or b refers to
+    Namesakes *namesakes; // these two are only for m
+    Place *next_namesake;
+};
+
+// Members go into a gap beside the first anchor. The gap only ever moves forward, so finding it takes linear time in
+// all, even if anchors come and go.
 typedef struct {
     const Options *options;
     bool is_thin;
     Place *places;
     Place end;
     const char *anchor_name;
-    Place *anchor; // the first place with is_anchor, or `end`; NULL when it must be looked for again
+    Place *gap; // the place after it
     Edit edit;
 } Editor;
 
-static void insert_before(Editor *editor, Place *next, Place *place) {
+static void insert_before(Place *next, Place *place) {
     place->next = next;
     place->previous = next->previous;
     next->previous->next = place;
     next->previous = place;
-    if (place->is_anchor)
-        editor->anchor = NULL;
 }
 
 static void unlink_place(Editor *editor, Place *place) {
     place->previous->next = place->next;
     place->next->previous = place->previous;
-    if (place->is_anchor)
-        editor->anchor = NULL;
+    if (editor->gap == place)
+        editor->gap = place->next;
 }
 
 // A file goes by the path that was given until the archive is saved.
@@ -59,7 +69,8 @@ static Editor *start_editing(const Options *options, bool is_thin, Members old, 
     if (is_thin && options->anchor)
         editor->anchor_name = canonical_path(options->anchor);
     for (size_t i = 0; i < old.count; i++)
-        insert_before(editor, &editor->end, new_place(editor, i, old.items[i]));
+        insert_before(&editor->end, new_place(editor, i, old.items[i]));
+    editor->gap = editor->end.next;
     return editor;
 }
 
@@ -77,16 +88,14 @@ static void record(Editor *editor, char action, const char *name) {
 
 // As in GNU ar, each member goes right after or before the anchor, so `a` reverses a list, and with no such anchor
 // it goes to the end.
-static Place *insertion_point(Editor *editor) {
-    if (editor->options->position == POSITION_DEFAULT)
-        return &editor->end;
-    if (!editor->anchor) {
-        editor->anchor = editor->end.next;
-        while (editor->anchor != &editor->end && !editor->anchor->is_anchor)
-            editor->anchor = editor->anchor->next;
-    }
-    bool goes_after = editor->options->position == POSITION_AFTER && editor->anchor != &editor->end;
-    return goes_after ? editor->anchor->next : editor->anchor;
+static void insert_at_position(Editor *editor, Place *place) {
+    bool goes_after = editor->options->position == POSITION_AFTER;
+    Place *gap = editor->gap;
+    for (; gap != &editor->end && !(goes_after ? gap->previous : gap)->is_anchor; gap = gap->next)
+        if (gap->namesakes)
+            gap->namesakes->gap = &gap->next_namesake;
+    insert_before(gap, place);
+    editor->gap = place;
 }
 
 static bool is_up_to_date(const Options *options, const Member *old, const Member *file) {
@@ -102,7 +111,10 @@ static void replace(Editor *editor, TextMap *replaced, Place *old, Place *place)
     Place *next = *earlier ? editor->places[*earlier].next : old;
     if (*earlier == 0 && text_equal(spelling(place->member), name))
         *earlier = (uint32_t)(place - editor->places);
-    insert_before(editor, editor->options->position == POSITION_DEFAULT ? next : insertion_point(editor), place);
+    if (editor->options->position == POSITION_DEFAULT)
+        insert_before(next, place);
+    else
+        insert_at_position(editor, place);
     unlink_place(editor, old);
 }
 
@@ -126,7 +138,7 @@ Edit add_members(const Options *options, bool is_thin, bool replaces, Members ol
         Place *place = new_place(editor, is_rival ? next_rival++ : --next_other, member);
         size_t rival = is_rival ? NOT_FOUND : finder_find(finder, spelling(member), 1);
         if (rival >= next_rival) {
-            insert_before(editor, insertion_point(editor), place);
+            insert_at_position(editor, place);
             record(editor, 'a', spelling(member));
         } else if (!is_up_to_date(options, rivals.items[rival], member)) {
             finder_take(finder, rival);
@@ -153,25 +165,41 @@ Edit delete_members(const Options *options, bool is_thin, Members old) {
     return finish_editing(editor);
 }
 
-// Earlier moves may have changed which of several namesakes comes first.
-static Place *first_namesake(Editor *editor, const Member *member) {
-    Place *place = editor->end.next;
-    while (!text_equal(place->member->name, member->name))
-        place = place->next;
-    return place;
+static void chain_namesakes(Place *places, size_t count) {
+    TextMap numbers = {0};
+    text_map_reserve(&numbers, count);
+    Namesakes *all = NEW_ARRAY(Namesakes, count + 1);
+    for (size_t i = count; i-- > 0;) {
+        uint32_t *number = text_map_entry(&numbers, str_of(places[i].member->name));
+        if (*number == 0)
+            *number = (uint32_t)numbers.count;
+        Namesakes *namesakes = places[i].namesakes = &all[*number];
+        places[i].next_namesake = namesakes->first;
+        *namesakes = (Namesakes){&places[i], &namesakes->first};
+    }
+}
+
+// Earlier moves may have changed which of them comes first.
+static void move_first(Editor *editor, Namesakes *namesakes) {
+    Place *place = namesakes->first;
+    namesakes->first = place->next_namesake;
+    if (namesakes->gap == &place->next_namesake)
+        namesakes->gap = &namesakes->first;
+    unlink_place(editor, place);
+    insert_at_position(editor, place);
+    place->next_namesake = *namesakes->gap;
+    *namesakes->gap = place;
 }
 
 Edit move_members(const Options *options, bool is_thin, Members old) {
     Editor *editor = start_editing(options, is_thin, old, 0);
     Finder *finder = finder_create(options, is_thin, old);
+    chain_namesakes(editor->places, old.count);
     FOR_EACH (word, options->files) {
         size_t index = finder_find(finder, *word, 1);
         if (index == NOT_FOUND)
             diag_fatal("%s: no entry %s in archive", options->archive, *word);
-        Place *place =
-            finder_has_namesake(finder, index) ? first_namesake(editor, old.items[index]) : &editor->places[index];
-        unlink_place(editor, place);
-        insert_before(editor, insertion_point(editor), place);
+        move_first(editor, editor->places[index].namesakes);
         record(editor, 'm', *word);
     }
     return finish_editing(editor);

@@ -9,22 +9,27 @@ enum { BY_WHOLE_NAME, BY_LAST_PART, KEY_COUNT };
 // The members of each key form a chain, in order. Links are indexes plus one, so that 0 ends a chain.
 typedef struct {
     uint32_t next[KEY_COUNT];
-    bool is_taken, has_namesake;
+    bool is_taken;
 } Entry;
+
+// Where the last search along a chain stopped, so that the next need not count from the start again.
+typedef struct {
+    uint32_t last_passed, passed_count;
+    size_t other_finds; // those by the other kind of key at that time: each may take a member that was passed
+} Bookmark;
 
 struct Finder {
     const Options *options;
     bool is_thin;
     TextMap first[KEY_COUNT];
     VECTOR(Entry) entries;
+    Bookmark *bookmarks[KEY_COUNT]; // by the first member of the chain; NULL until they are needed
+    size_t finds[KEY_COUNT];
 };
 
 static void prepend(Finder *finder, int chain, const char *key, size_t index) {
-    Entry *entries = finder->entries.items;
     uint32_t *first = text_map_entry(&finder->first[chain], str_of(key));
-    if (*first != 0)
-        entries[index].has_namesake = entries[*first - 1].has_namesake = true;
-    entries[index].next[chain] = *first;
+    finder->entries.items[index].next[chain] = *first;
     *first = (uint32_t)index + 1;
 }
 
@@ -49,16 +54,33 @@ void finder_put_first(Finder *finder, const Member *member) {
     enter(finder, member->name, finder->entries.count - 1);
 }
 
+static Bookmark *bookmark_for(Finder *finder, int chain, uint32_t first, size_t instance) {
+    if (!finder->bookmarks[chain])
+        finder->bookmarks[chain] = NEW_ARRAY(Bookmark, finder->entries.count + 1);
+    Bookmark *bookmark = &finder->bookmarks[chain][first];
+    if (bookmark->passed_count >= instance || bookmark->other_finds != finder->finds[!chain])
+        *bookmark = (Bookmark){.other_finds = finder->finds[!chain]};
+    return bookmark;
+}
+
 // Taken members are unlinked on the way, so that taking all of one name in turn is not quadratic.
 static size_t follow(Finder *finder, int chain, const char *key, size_t instance) {
-    for (uint32_t *link = text_map_entry(&finder->first[chain], str_of(key)); *link != 0;) {
+    uint32_t *link = text_map_entry(&finder->first[chain], str_of(key));
+    Bookmark *bookmark = instance > 1 ? bookmark_for(finder, chain, *link, instance) : &(Bookmark){0};
+    if (bookmark->last_passed != 0)
+        link = &finder->entries.items[bookmark->last_passed - 1].next[chain];
+    while (*link != 0) {
         Entry *entry = &finder->entries.items[*link - 1];
-        if (entry->is_taken)
+        if (entry->is_taken) {
             *link = entry->next[chain];
-        else if (--instance == 0)
+        } else if (bookmark->passed_count + 1 == instance) {
+            finder->finds[chain]++;
             return *link - 1;
-        else
+        } else {
+            bookmark->last_passed = *link;
+            bookmark->passed_count++;
             link = &entry->next[chain];
+        }
     }
     return NOT_FOUND;
 }
@@ -72,10 +94,6 @@ size_t finder_find(Finder *finder, const char *word, size_t instance) {
 
 void finder_take(Finder *finder, size_t index) {
     finder->entries.items[index].is_taken = true;
-}
-
-bool finder_has_namesake(const Finder *finder, size_t index) {
-    return finder->entries.items[index].has_namesake;
 }
 
 Members select_members(const Options *options, bool is_thin, Members members, TextList words) {

@@ -13,17 +13,14 @@ typedef struct Finder Finder;
 // Members are known by their index in `members`.
 Finder *finder_create(const Options *options, bool is_thin, Members members);
 
-// The member gets the next index, and is found before all others.
+// The member gets the next index, and is found before all others. Afterwards only instance 1 may be sought.
 void finder_put_first(Finder *finder, const Member *member);
 
 // Number `instance`, from 1, of the members that `word` matches and that are not taken.
 size_t finder_find(Finder *finder, const char *word, size_t instance);
 
-// The member will not be found again.
+// The member that was just found will not be found again. A caller that takes members keeps to one instance.
 void finder_take(Finder *finder, size_t index);
-
-// Whether several members had the name of this one.
-bool finder_has_namesake(const Finder *finder, size_t index);
 
 // The members that `words` name, one for each word, or all if there are none. Warns about words that match nothing.
 Members select_members(const Options *options, bool is_thin, Members members, TextList words);

@@ -1,6 +1,7 @@
 #include "library.h"
 
 #include "diag.h"
+#include "text_map.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -35,19 +36,32 @@ static void take_contents(Member *member, const Archive *archive, const ArchiveM
     member->header_size = (uint64_t)(stored->contents.data - archive->bytes.data) - stored->offset;
 }
 
-// The ordinary archive that the last member of a thin one referred to; the next is likely to be in it too.
+// An ordinary archive whose members a thin one refers to.
 typedef struct {
     InputFile file;
     Archive archive;
 } Holder;
 
-static void read_nested_member(Member *member, uint64_t offset, Holder *holder) {
-    if (!holder->file.path || !text_equal(holder->file.path, member->path)) {
-        check(member_label(member), input_file_open(member->path, &holder->file));
-        check(member_label(member), archive_open(holder->file.bytes, &holder->archive));
-        if (holder->archive.is_thin)
+typedef struct {
+    VECTOR(Holder) list;
+    TextMap numbers; // by path, from 1
+} Holders;
+
+static const Holder *holder_of(const Member *member, Holders *holders) {
+    uint32_t *number = text_map_entry(&holders->numbers, str_of(member->path));
+    if (*number == 0) {
+        Holder holder;
+        check(member_label(member), input_file_open(member->path, &holder.file));
+        check(member_label(member), archive_open(holder.file.bytes, &holder.archive));
+        if (holder.archive.is_thin)
             check(member_label(member), "a thin archive cannot refer to a place in another thin archive");
+        PUSH(holders->list, holder);
+        *number = (uint32_t)holders->list.count;
     }
+    return &holders->list.items[*number - 1];
+}
+
+static void read_nested_member(Member *member, uint64_t offset, const Holder *holder) {
     ArchiveMember nested;
     Error error = archive_member_at(&holder->archive, offset, &nested);
     if (error)
@@ -57,7 +71,7 @@ static void read_nested_member(Member *member, uint64_t offset, Holder *holder) 
     member->is_mapped = holder->file.is_mapped;
 }
 
-static Member *new_member(const Library *library, const ArchiveMember *stored, Holder *holder) {
+static Member *new_member(const Library *library, const ArchiveMember *stored, Holders *holders) {
     Member *member = NEW(Member);
     *member = (Member){.name = arena_text(stored->name), .archive = library->path, .contents = stored->contents};
     take_header(member, &library->archive, stored);
@@ -70,7 +84,7 @@ static Member *new_member(const Library *library, const ArchiveMember *stored, H
     member->link = member->name;
     member->name = member->path = archive_thin_member_path(library->path, stored->name);
     if (stored->nested_offset != 0)
-        read_nested_member(member, stored->nested_offset, holder);
+        read_nested_member(member, stored->nested_offset, holder_of(member, holders));
     return member;
 }
 
@@ -81,11 +95,11 @@ void library_read_members(Library *library) {
     const Archive *archive = &library->archive;
     check(library->path, archive_open(library->file.bytes, &library->archive));
     library->format = (Format){archive->format, archive->index_word_size == 8};
-    Holder holder = {0};
+    Holders holders = {0};
     ArchiveMember stored;
     for (uint64_t offset = archive->first_member, released = 0; offset < archive->bytes.size; offset = stored.next) {
         check(library->path, archive_member_at(archive, offset, &stored));
-        Member *member = new_member(library, &stored, &holder);
+        Member *member = new_member(library, &stored, &holders);
         PUSH(library->members, member);
         if (!archive->is_thin && member->header_size != sizeof(ArchiveHeader))
             library->format.dialect = ARCHIVE_BSD;

@@ -1,5 +1,5 @@
 // Finds the pattern that decides a name without trying each. Exact names are in a hash table. A glob is filed in a
-// trie under its longest literal part, and tried only on names that hold that part.
+// trie under one of its literal parts, and tried only on names that hold that part.
 #include "demangle.h"
 #include "version_script.h"
 #include "wildcard.h"
@@ -7,6 +7,8 @@
 #include <stdlib.h>
 
 #define ANY_NODE UINT32_MAX
+
+enum { CROWD = 8 }; // up to this many globs may as well share a literal part
 
 // Patterns are chained by number: the index in the script, plus 1. 0 ends a chain.
 typedef uint32_t PatternNumber;
@@ -39,6 +41,8 @@ struct PatternMatcher {
     const SymbolPattern *patterns;
     PatternNumber *next_in_chain;
     PatternIndex plain, demangled;
+    // A "*" is in neither index, as every node may have one. These are the best of all, and of each node.
+    const SymbolPattern *star, **star_of_node;
 };
 
 typedef struct {
@@ -62,6 +66,12 @@ static uint64_t rank_in_script(const SymbolPattern *pattern) {
 
 static uint64_t rank_in_node(const SymbolPattern *pattern) {
     return (pattern->is_local ? 1 : 3) + !pattern->is_glob;
+}
+
+static uint64_t rank_of(const SymbolPattern *pattern, uint32_t node) {
+    if (!pattern)
+        return 0;
+    return node == ANY_NODE ? rank_in_script(pattern) : rank_in_node(pattern);
 }
 
 // The edge that leaves `parent` by `byte`, or the unused one where it belongs.
@@ -100,18 +110,35 @@ static PatternNumber *trie_entry(Trie *trie, Str literal) {
     return chain;
 }
 
-// A "*" needs no demangling, whatever its language.
-static bool needs_demangling(const SymbolPattern *pattern) {
-    return pattern->is_cxx && !matches_everything(pattern);
+static TextMap count_literals(const VersionScript *script) {
+    TextMap counts = {0};
+    FOR_EACH (pattern, script->patterns)
+        for (size_t at = 0; pattern->is_glob && at < pattern->text.size;)
+            ++*text_map_entry(&counts, wildcard_next_literal(pattern->text, &at));
+    return counts;
 }
 
-static void reserve_index(PatternIndex *index, const VersionScript *script, bool is_demangled) {
+// The longest part that no crowd of globs shares, or else the one that fewest do.
+static Str choose_literal(Str glob, const TextMap *counts) {
+    Str best = {glob.data, 0}, literal;
+    uint64_t best_count = UINT64_MAX;
+    for (size_t at = 0; (literal = wildcard_next_literal(glob, &at)).size != 0;) {
+        uint64_t count = max_u64(text_map_get(counts, literal), CROWD);
+        if (count < best_count || (count == best_count && literal.size > best.size)) {
+            best = literal;
+            best_count = count;
+        }
+    }
+    return best;
+}
+
+static void reserve_index(PatternIndex *index, const VersionScript *script, bool is_cxx, const TextMap *counts) {
     size_t names = 0, bytes_at_start = 0, bytes_anywhere = 0;
     FOR_EACH (pattern, script->patterns) {
-        if (needs_demangling(pattern) != is_demangled)
+        if (pattern->is_cxx != is_cxx)
             continue;
         if (pattern->is_glob) {
-            Str literal = wildcard_longest_literal(pattern->text);
+            Str literal = choose_literal(pattern->text, counts);
             *(literal.data == pattern->text.data ? &bytes_at_start : &bytes_anywhere) += literal.size;
         } else {
             names++;
@@ -122,11 +149,16 @@ static void reserve_index(PatternIndex *index, const VersionScript *script, bool
     reserve_edges(&index->anywhere, bytes_anywhere);
 }
 
-static PatternNumber *chain_for(PatternIndex *index, const SymbolPattern *pattern) {
+static PatternNumber *chain_for(PatternIndex *index, const SymbolPattern *pattern, const TextMap *counts) {
     if (!pattern->is_glob)
         return text_map_entry(&index->exact, pattern->text);
-    Str literal = wildcard_longest_literal(pattern->text);
+    Str literal = choose_literal(pattern->text, counts);
     return trie_entry(literal.data == pattern->text.data ? &index->at_start : &index->anywhere, literal);
+}
+
+static void keep_better(const SymbolPattern **best, const SymbolPattern *pattern, uint32_t node) {
+    if (rank_of(pattern, node) > rank_of(*best, node))
+        *best = pattern;
 }
 
 const PatternMatcher *pattern_matcher_build(const VersionScript *script) {
@@ -135,12 +167,19 @@ const PatternMatcher *pattern_matcher_build(const VersionScript *script) {
     PatternMatcher *matcher = NEW(PatternMatcher);
     matcher->patterns = script->patterns.items;
     matcher->next_in_chain = NEW_ARRAY(PatternNumber, script->patterns.count);
-    reserve_index(&matcher->plain, script, false);
-    reserve_index(&matcher->demangled, script, true);
+    matcher->star_of_node = NEW_ARRAY(const SymbolPattern *, script->nodes.count);
+    TextMap counts = count_literals(script);
+    reserve_index(&matcher->plain, script, false, &counts);
+    reserve_index(&matcher->demangled, script, true, &counts);
     for (uint32_t i = 0; i < script->patterns.count; i++) {
         const SymbolPattern *pattern = &matcher->patterns[i];
-        PatternIndex *index = needs_demangling(pattern) ? &matcher->demangled : &matcher->plain;
-        PatternNumber *chain = chain_for(index, pattern);
+        if (matches_everything(pattern)) {
+            keep_better(&matcher->star, pattern, ANY_NODE);
+            keep_better(&matcher->star_of_node[pattern->node], pattern, pattern->node);
+            continue;
+        }
+        PatternIndex *index = pattern->is_cxx ? &matcher->demangled : &matcher->plain;
+        PatternNumber *chain = chain_for(index, pattern, &counts);
         matcher->next_in_chain[i] = *chain;
         *chain = i + 1;
         index->highest_rank = max_u64(index->highest_rank, rank_in_script(pattern));
@@ -153,7 +192,7 @@ static void try_chain(Search *search, PatternNumber number, Str name) {
         const SymbolPattern *pattern = &search->matcher->patterns[number - 1];
         if (search->node != ANY_NODE && search->node != pattern->node)
             continue;
-        uint64_t rank = search->node == ANY_NODE ? rank_in_script(pattern) : rank_in_node(pattern);
+        uint64_t rank = rank_of(pattern, search->node);
         if (rank > search->best_rank && (!pattern->is_glob || wildcard_matches(pattern->text, name))) {
             search->best = pattern;
             search->best_rank = rank;
@@ -189,7 +228,8 @@ static void try_index(Search *search, const PatternIndex *index, Str name) {
 const SymbolPattern *pattern_match_in_node(const PatternMatcher *matcher, uint32_t node, Str name) {
     if (!matcher)
         return NULL;
-    Search search = {.matcher = matcher, .node = node};
+    const SymbolPattern *star = node == ANY_NODE ? matcher->star : matcher->star_of_node[node];
+    Search search = {matcher, node, star, rank_of(star, node)};
     try_index(&search, &matcher->plain, name);
     if (matcher->demangled.highest_rank > search.best_rank) {
         // As in GNU ld, a name that is not mangled meets the C++ patterns as it is.

@@ -58,15 +58,15 @@ bool wildcard_matches(Str pattern, Str text) {
     return at == pattern.size;
 }
 
-Str wildcard_longest_literal(Str pattern) {
-    Str longest = {pattern.data, 0};
-    for (size_t at = 0, start = 0; at < pattern.size;) {
-        char c = pattern.data[at];
-        take_element(pattern, &at, 0);
-        if (c == '*' || c == '?' || c == '[' || c == '\\')
-            start = at;
-        else if (at - start > longest.size)
-            longest = (Str){pattern.data + start, at - start};
-    }
-    return longest;
+static bool is_special(char c) {
+    return c == '*' || c == '?' || c == '[' || c == '\\';
+}
+
+Str wildcard_next_literal(Str pattern, size_t *at) {
+    while (*at < pattern.size && is_special(pattern.data[*at]))
+        take_element(pattern, at, 0);
+    size_t start = *at;
+    while (*at < pattern.size && !is_special(pattern.data[*at]))
+        ++*at;
+    return (Str){pattern.data + start, *at - start};
 }

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from archives import LLVM_AR, member
+from archives import LLVM_AR, archive_of, member
 
 LONG_AGO = 10**9
 
@@ -26,6 +26,12 @@ def test_members_of_one_name(abc):
     assert abc.read("u.o") == abc.read("b.o")
     abc.xar("dN 2 lib.a u.o")
     assert abc.indexed("lib.a") == {"a"}
+
+
+def test_n_counts_among_the_members_that_are_left(work):
+    work.write("lib.a", archive_of((name, str(i).encode()) for i, name in enumerate(["a/u", "b/u", "a/u", "a/u"] * 2)))
+    work.xar("dN 3 lib.a u a/u u u")
+    assert work.xar("p lib.a") == "0167"
 
 
 def test_truncated_names(abc):

@@ -100,6 +100,17 @@ def test_ordinary_archives_match_gnu(work, contents, seed, stamps):
         gnu_step(pair, "", stamps)
 
 
+def test_moves_among_namesakes_match_gnu(work, contents, seed):
+    pair = Pair(work, "ar", seed, contents["elf"])
+    names = ["a.o", "b.o", "c.o"]
+    for name in names * 4:
+        pair.change(name)
+        pair.run("qc", "lib.a", name)
+    for _ in range(STEPS):
+        position = pair.random.choice(["", "a", "b"])
+        pair.run("m" + position, *pair.some(names if position else [], 1), "lib.a", *pair.random.choices(names, k=7))
+
+
 # GNU ar matches the members of a thin archive by their paths only with P.
 @pytest.mark.parametrize("archive", ["lib.a", "out/lib.a"])
 def test_thin_archives_match_gnu(work, contents, seed, archive):

@@ -135,8 +135,8 @@ TEST(wildcards_agree_with_fnmatch) {
         bool matches = fnmatch(pattern, text, 0) == 0;
         if (wildcard_matches(str_of(pattern), str_of(text)) != matches)
             fail_msg("%s against %s", pattern, text);
-        if (matches)
-            assert_non_null(strstr(text, arena_text(wildcard_longest_literal(str_of(pattern)))));
+        for (size_t at = 0; matches && pattern[at];)
+            assert_non_null(strstr(text, arena_text(wildcard_next_literal(str_of(pattern), &at))));
     }
     assert_true(wildcard_matches(STR("a[b*"), STR("a[bc")));
 }
@@ -172,7 +172,7 @@ static const SymbolPattern *naive_match_in_node(const VersionScript *script, uin
 static VersionScript random_script(void) {
     static const char *const pieces[] = {"a", "b", "a", "b", "ab", "*", "*", "?", "[ab]", "()", "_Z"};
     VersionScript script = {0};
-    for (uint32_t node = 0, node_count = 1 + random_below(4); node < node_count; node++) {
+    for (uint32_t node = 0, node_count = 1 + random_below(12); node < node_count; node++) {
         PUSH(script.nodes, (VersionNode){.name = arena_format("V%u", node)});
         for (size_t i = 0, count = random_below(8), first_local = random_below(count + 1); i < count; i++) {
             const char *text = random_text(pieces, COUNT_OF(pieces), 4);

@@ -3,9 +3,8 @@
 Each job writes the inputs for a size, and returns the linker's arguments.
 """
 
-import re
-
 import pytest
+from support.scaling import assert_linear
 
 pytestmark = [pytest.mark.only_on("x86_64"), pytest.mark.beyond_gnu]
 
@@ -116,17 +115,9 @@ def inspection_of_versions(build, count):
     return ["--inspect user.so"]
 
 
-def instructions(build, linker, arguments):
-    report = build.command("valgrind --tool=cachegrind --cache-sim=no --cachegrind-out-file=/dev/null", linker,
-                           "--threads=1 --no-fork", arguments).stderr
-    return int(re.search(r"I +refs: +([\d,]+)", report)[1].replace(",", ""))
-
-
 @pytest.mark.parametrize("job", [objects, members, archives_in_a_group, libraries, sections, groups_and_frames, commons,
                                  assignments, versions, versioned_uses, patterns, symbol_options, copies,
                                  undefined_symbols, map_of_sections, interface_that_gets_versions,
                                  inspection_of_versions])
 def test_work_grows_with_the_job(build, linker_folder, job):
-    small, large = (instructions(build, linker_folder / "ld", job(build, count)) for count in (300, 3000))
-    print(f"{job.__name__}: {small} and {large} instructions")
-    assert large < 14 * small
+    assert_linear(build, linker_folder / "ld", job)
