@@ -75,6 +75,23 @@ static inline bool range_fits(uint64_t offset, uint64_t size, uint64_t limit) {
     return offset <= limit && size <= limit - offset;
 }
 
+// False if no NUL ends a string at `offset`.
+static inline bool string_at(Bytes table, uint64_t offset, Str *string) {
+    if (offset >= table.size)
+        return false;
+    const char *start = (const char *)table.data + offset;
+    *string = (Str){start, strnlen(start, table.size - offset)};
+    return offset + string->size < table.size;
+}
+
+// False if the part does not lie within `whole`.
+static inline bool part_of(Bytes whole, uint64_t offset, uint64_t size, Bytes *part) {
+    if (!range_fits(offset, size, whole.size))
+        return false;
+    *part = (Bytes){whole.data + offset, size};
+    return true;
+}
+
 static inline uint64_t min_u64(uint64_t a, uint64_t b) {
     return a < b ? a : b;
 }

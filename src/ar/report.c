@@ -29,12 +29,6 @@ static int compare_names(const void *left, const void *right) {
     return str_compare(((const Name *)left)->name, ((const Name *)right)->name);
 }
 
-static Names sorted(Names names) {
-    if (names.count != 0)
-        qsort(names.items, names.count, sizeof(Name), compare_names);
-    return names;
-}
-
 // The entry of a name in `names`, which `table` numbers from 1.
 static Name *entry_for(TextMap *table, Names *names, Str name) {
     uint32_t *number = text_map_entry(table, name);
@@ -66,7 +60,8 @@ static Names find_duplicates(Members members, TextMap *definers) {
             }
         }
     }
-    return sorted(duplicates);
+    SORT(duplicates, compare_names);
+    return duplicates;
 }
 
 static Names find_undefined(Members members, const TextMap *definers) {
@@ -81,7 +76,8 @@ static Names find_undefined(Members members, const TextMap *definers) {
             PUSH(name->members, *member);
         }
     }
-    return sorted(undefined);
+    SORT(undefined, compare_names);
+    return undefined;
 }
 
 static void print_symbols(const Member *member, bool definitions) {

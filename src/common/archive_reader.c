@@ -2,6 +2,9 @@
 
 #include <inttypes.h>
 
+// No path is longer. Without a limit, headers that share one vast name would take quadratic time and memory.
+enum { LONGEST_NAME = 4096 };
+
 static Error corrupt_member(uint64_t offset, const char *fault) {
     return arena_format("corrupt archive: the member at offset %" PRIu64 " %s", offset, fault);
 }
@@ -51,9 +54,12 @@ static Error read_long_name(const Archive *archive, Str field, ArchiveMember *me
     if (offset >= archive->long_names.size)
         return corrupt_member(member->offset, "has a name outside the table of long names");
     Str name = after(archive->long_names, offset);
+    name.size = min_u64(name.size, LONGEST_NAME + strlen("/\n"));
     const char *end = memchr(name.data, archive->format == ARCHIVE_COFF ? '\0' : '\n', name.size);
     name.size = strnlen(name.data, end ? (size_t)(end - name.data) : name.size);
     member->name = without_final_slash(name);
+    if (member->name.size > LONGEST_NAME)
+        return corrupt_member(member->offset, arena_format("has a name of more than %d bytes", LONGEST_NAME));
     return NULL;
 }
 
@@ -194,14 +200,6 @@ static uint64_t index_word(const Archive *archive, uint64_t offset) {
     return is_wide ? __builtin_bswap64(load64(place)) : __builtin_bswap32(load32(place));
 }
 
-static bool index_name(const Archive *archive, uint64_t offset, Str *name) {
-    if (offset >= archive->index.size)
-        return false;
-    const char *start = (const char *)archive->index.data + offset;
-    *name = (Str){start, strnlen(start, archive->index.size - offset)};
-    return offset + name->size < archive->index.size;
-}
-
 static ArchiveSymbol *append_symbols(ArchiveSymbols *symbols, size_t count) {
     size_t old_count = symbols->count;
     symbols->count = symbols->capacity = old_count + count;
@@ -217,7 +215,7 @@ static Error read_gnu_index(const Archive *archive, ArchiveSymbols *symbols) {
         return bad_index;
     ArchiveSymbol *symbol = append_symbols(symbols, count);
     for (uint64_t i = 1, name = word * (count + 1); i <= count; i++, symbol++) {
-        if (!index_name(archive, name, &symbol->name))
+        if (!string_at(archive->index, name, &symbol->name))
             return bad_index;
         symbol->member = index_word(archive, word * i);
         name += symbol->name.size + 1;
@@ -233,7 +231,7 @@ static Error read_bsd_index(const Archive *archive, ArchiveSymbols *symbols) {
     ArchiveSymbol *symbol = append_symbols(symbols, size / (2 * word));
     for (uint64_t entry = word; entry < word + size; entry += 2 * word, symbol++) {
         uint64_t name = index_word(archive, entry);
-        if (name >= archive->index.size || !index_name(archive, 2 * word + size + name, &symbol->name))
+        if (name >= archive->index.size || !string_at(archive->index, 2 * word + size + name, &symbol->name))
             return bad_index;
         symbol->member = index_word(archive, entry + word);
     }

@@ -4,7 +4,9 @@
 #pragma once
 
 #include "elf_reader.h"
-#include "member.h"
+#include "vector.h"
+
+#define OBJECT_IS_LTO "it is an LTO object; compile it without -flto"
 
 typedef struct {
     const char *name;
@@ -49,9 +51,3 @@ static inline bool is_relocation_section(const ElfSection *header) {
 static inline bool applies_to_section(const ElfSection *header) {
     return is_relocation_section(header) || ((header->flags & SHF_INFO_LINK) && header->type != SHT_GROUP);
 }
-
-typedef void ObjectChange(Object *object, const void *context);
-
-// Applies `change` to each loaded member that is an object, in parallel. Exits with an error that starts "cannot VERB"
-// if one of them cannot be rewritten.
-void rewrite_members(Members members, const char *verb, ObjectChange *change, const void *context);

@@ -1,12 +1,8 @@
 #include "object.h"
 
-#include "diag.h"
-#include "parallel.h"
-
 #define SHT_CREL 0x40000014
 
 static const char corrupt_section[] = "corrupt ELF file: a section refers to a section or symbol that is not there";
-static const char is_lto[] = "it is an LTO object; compile it without -flto";
 static const char is_foreign[] = "only 64-bit little-endian ELF objects, other than MIPS, can be rewritten";
 
 static Error read_symbols(Object *object) {
@@ -53,7 +49,7 @@ static Error read_section(Object *object, uint32_t index) {
     if (header->type == SHT_CREL)
         return "it has compact relocations (CREL)";
     if (header->type == SHT_LLVM_LTO)
-        return is_lto;
+        return OBJECT_IS_LTO;
     return header->type == SHT_GROUP ? check_group(object, &section) : NULL;
 }
 
@@ -74,50 +70,4 @@ Error object_read(Bytes bytes, Object *object) {
     for (uint32_t i = 0; i < object->file.section_count && !error; i++)
         error = read_section(object, i);
     return error;
-}
-
-typedef struct {
-    Members members;
-    const char *verb;
-    ObjectChange *change;
-    const void *context;
-} Rewriting;
-
-static Error rewrite(const Rewriting *rewriting, Member *member) {
-    ObjectSymbols symbols = member->is_scanned ? member->symbols : (ObjectSymbols){0};
-    Error error = member->is_scanned ? NULL : read_object_symbols(member->contents, &symbols);
-    if (error)
-        return error;
-    if (symbols.unreadable)
-        return arena_format("it is %s", symbols.unreadable);
-    if (symbols.is_lto)
-        return is_lto;
-    if (symbols.family == FAMILY_NONE)
-        return NULL;
-    Object object;
-    error = object_read(member->contents, &object);
-    if (error)
-        return error;
-    rewriting->change(&object, rewriting->context);
-    if (!object.has_changed)
-        return NULL;
-    Bytes bytes;
-    error = object_write(&object, &bytes);
-    if (!error)
-        set_contents(member, bytes);
-    return error;
-}
-
-static void rewrite_task(void *context, size_t index) {
-    const Rewriting *rewriting = context;
-    Member *member = rewriting->members.items[index];
-    Error error = rewrite(rewriting, member);
-    if (error)
-        diag_error("cannot %s %s: %s", rewriting->verb, member_label(member), error);
-}
-
-void rewrite_members(Members members, const char *verb, ObjectChange *change, const void *context) {
-    share_work_on(members);
-    parallel_for(members.count, rewrite_task, &(Rewriting){members, verb, change, context});
-    diag_checkpoint();
 }

@@ -1,7 +1,7 @@
 // --strip-debug.
 #pragma once
 
-#include "object.h"
+#include "rewrite.h"
 
 void drop_debug_sections(Object *object);
 

@@ -30,20 +30,3 @@ static inline SymbolKind symbol_kind(bool is_defined, bool is_weak) {
         return is_weak ? SYMBOL_WEAK : SYMBOL_DEFINED;
     return is_weak ? SYMBOL_WEAK_UNDEFINED : SYMBOL_UNDEFINED;
 }
-
-// False if no NUL ends a string at `offset`.
-static inline bool string_at(Bytes table, uint64_t offset, Str *string) {
-    if (offset >= table.size)
-        return false;
-    const char *start = (const char *)table.data + offset;
-    *string = (Str){start, strnlen(start, table.size - offset)};
-    return offset + string->size < table.size;
-}
-
-// False if the part does not lie within `whole`.
-static inline bool part_of(Bytes whole, uint64_t offset, uint64_t size, Bytes *part) {
-    if (!range_fits(offset, size, whole.size))
-        return false;
-    *part = (Bytes){whole.data + offset, size};
-    return true;
-}

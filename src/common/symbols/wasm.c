@@ -1,6 +1,8 @@
 // A WebAssembly object lists its symbols in the custom section "linking". An undefined one is named by its import.
 #include "readers.h"
 
+#include "uleb128.h"
+
 #define MAGIC "\0asm\1\0\0\0"
 
 enum { CUSTOM_SECTION = 0, IMPORT_SECTION = 2, SYMBOL_TABLE_SUBSECTION = 8 };
@@ -23,16 +25,11 @@ static void fail(Reader *reader) {
     *reader = (Reader){.has_failed = true};
 }
 
-// LEB128. The bytes that give kinds and types are all below 128, so it reads those too.
+// The bytes that give kinds and types are all below 128, so it reads those too.
 static uint64_t read_number(Reader *reader) {
-    uint64_t value = 0;
-    for (unsigned shift = 0; shift < 64 && reader->rest.size != 0; shift += 7) {
-        uint8_t byte = *reader->rest.data++;
-        reader->rest.size--;
-        value |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return value;
-    }
+    uint64_t value;
+    if (uleb128_read(&reader->rest, &value))
+        return value;
     fail(reader);
     return 0;
 }
