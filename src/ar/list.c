@@ -1,5 +1,8 @@
 #include "list.h"
 
+#include "diag.h"
+
+#include <errno.h>
 #include <inttypes.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -41,6 +44,9 @@ void print_members(const Options *options, Members members) {
     FOR_EACH (member, members) {
         if (options->is_verbose)
             printf("\n<%s>\n\n", (*member)->name);
-        fwrite((*member)->contents.data, 1, (*member)->contents.size, stdout);
+        // A lost page raises no signal if it is the kernel that reads it. Other failures are reported at the end.
+        Bytes contents = (*member)->contents;
+        if (fwrite(contents.data, 1, contents.size, stdout) != contents.size && errno == EFAULT)
+            diag_fatal("%s: the file shrank while it was being read", (*member)->path);
     }
 }

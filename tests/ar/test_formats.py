@@ -93,6 +93,8 @@ def test_the_index_widens_past_4_gib(abc):
         with open(abc / "lib.a", "rb") as file:
             assert file.read(15) == b"!<arch>\n/SYM64/"
         abc.run(abc.program(abc.main("int a(void), b(void);", "return a() + b() != 3;"), "lib.a"))
+        abc.command(abc.bin_folder / "solink", "-shared -u b lib.a -o b.so")
+        assert " T b\n" in abc.command("nm b.so").stdout
         assert abc.xar("t lib.a") == "a.o\nhole\nb.o\n"
     finally:
         (abc / "lib.a").unlink(missing_ok=True)

@@ -137,7 +137,9 @@ def test_data_that_starts_like_coff(abc, start):
 def test_members_whose_symbols_are_left_out_are_named(abc):
     abc.xar("rc inner.a a.o")
     assert "inner.a: its symbols are left out, because it is an archive" in abc.messages("rc lib.a inner.a")
-    assert "it is an XCOFF object" in abc.messages("rc aix.a", abc.clang("powerpc-ibm-aix", "x.o", "int x = 1;",
-                                                                         "-fintegrated-as"))
+    abc.clang("powerpc-ibm-aix", "xcoff.o", "int x = 1;", "-fintegrated-as")
     abc.command("llvm-lipo-19 -create -output fat.o", abc.clang("arm64-apple-macos11", "x.o", "int x = 1;"))
-    assert "it is a universal Mach-O file" in abc.messages("rc apple.a fat.o")
+    for name, kind in ("xcoff.o", "an XCOFF object"), ("fat.o", "a universal Mach-O file"):
+        assert f"it is {kind}" in abc.messages(f"rc {name}.a {name}")
+        abc.command(f"ar rc {name}.peer {name}")
+        assert abc.read(f"{name}.a") == abc.read(f"{name}.peer")

@@ -3,11 +3,12 @@
 import os
 import random
 import re
+import shlex
 import subprocess
 
 import pytest
 
-from archives import ALL_KINDS, archive_of
+from archives import ALL_KINDS, archive_of, member
 from support.faults import ERRORS, SIGNALS, SITUATIONS, STRACE, Disturbed, is_sanitized
 
 
@@ -28,6 +29,16 @@ def test_simultaneous_updates_keep_every_member(abc, exists):
     assert [(run.stdout.read(), run.wait()) for run in runs] == [(f"a - {name}\n", 0) for name in names]
     assert sorted(abc.names("lib.a")) == sorted(names)
     assert set(abc.snapshot()) == before | {abc / "lib.a"}
+
+
+def test_scripts_and_ranlib_wait_their_turn_too(abc):
+    names = [f"m{i}.o" for i in range(16)]
+    for name in names:
+        abc.write(name, abc.read("a.o"))
+    abc.xar("rc lib.a")
+    job = 'printf "open lib.a\\naddmod $1\\nsave" | "$0" -M && "$0" rS lib.a "$1" && "$0" s lib.a'
+    abc.command("xargs -n1 -P16 sh -c", shlex.quote(job), abc.program_path, input=" ".join(names))
+    assert sorted(abc.names("lib.a")) == sorted(names)
 
 
 def test_links_and_the_mode_are_kept(abc):
@@ -108,20 +119,52 @@ def test_a_signal_at_each_system_call(abc, situation, signal):
     disturbed_update(abc, *SITUATIONS[situation]).check_a_signal_at_each_call(signal)
 
 
+@pytest.mark.parametrize("situation", SITUATIONS)
+def test_disturbed_extraction(work, situation):
+    exists, size, has_tmpfile = SITUATIONS[situation]
+    work.write("lib.a", archive_of([("data", bytes(size))]))
+    extraction = Disturbed(work, [work.program_path, "xo lib.a"], "data", b"old" if exists else None, has_tmpfile)
+    extraction.check_each_call_failing(*ERRORS[0])
+    for signal in "TERM", "KILL":
+        extraction.check_a_signal_at_each_call(signal)
+
+
 def test_a_file_that_cannot_be_linked_is_written_again(abc):
     update = disturbed_update(abc, True, 1 << 20, True)
     assert update.run("-o/dev/null -einject=linkat:error=ENOENT").returncode == 0
     assert update.outcome() == (update.new, set())
 
 
-def test_an_input_that_shrinks(work):
-    work.write("big", bytes(1 << 20))
+def archive_while(work, change):
+    """xar opens `big`, and then waits for a pipe. Returns its messages and status."""
+    work.write("big", b"x" * (1 << 20))
     os.mkfifo(work / "gate")
-    run = subprocess.Popen([work.program_path, "rc", "lib.a", "big", "gate"], cwd=work.folder, stderr=subprocess.PIPE)
+    run = subprocess.Popen([work.program_path, "rc", "--threads=1", "lib.a", "big", "gate"], cwd=work.folder,
+                           stderr=subprocess.PIPE, text=True)
     with open(work / "gate", "wb"):
-        os.truncate(work / "big", 0)
-    assert (run.stderr.read(), run.wait()) == (b"xar: error: big: the file shrank while it was being read\n", 1)
+        change(work / "big")
+    return run.stderr.read(), run.wait()
+
+
+def test_an_input_that_shrinks(work):
+    outcome = archive_while(work, lambda path: os.truncate(path, 0))
+    assert outcome == ("xar: error: big: the file shrank while it was being read\n", 1)
     assert {path.name for path in work.folder.iterdir()} == {"big", "gate"}
+
+
+def test_an_input_that_vanishes(work):
+    assert archive_while(work, os.unlink) == ("", 0)
+    assert work.xar("p lib.a") == "x" * (1 << 20)
+
+
+def test_an_archive_that_shrinks_while_it_is_printed(work):
+    work.write("lib.a", archive_of([("big", bytes(4 << 20))]))
+    run = subprocess.Popen([work.program_path, "p", "lib.a"], cwd=work.folder, stdout=subprocess.PIPE,
+                           stderr=subprocess.PIPE)
+    run.stdout.read(1)
+    os.truncate(work / "lib.a", 0)
+    assert run.communicate()[1] == b"xar: error: lib.a: the file shrank while it was being read\n"
+    assert run.returncode == 1
 
 
 @pytest.mark.parametrize("name", ["gnu", "bsd"])
@@ -133,6 +176,13 @@ def test_a_truncated_archive_is_left_alone(abc, name):
         abc.write("lib.a", data[:size])
         for words in "t lib.a", "x lib.a", "r lib.a c.o", "s lib.a":
             assert re.match("xar: error: lib.a: (archive is truncated|not an archive)", abc.error(words))
+
+
+def test_headers_cannot_share_a_vast_name(work):
+    work.write("lib.a", b"!<arch>\n" + member("//", b"n" * 4097 + b"/\n") + member("/1"))
+    assert work.names("lib.a") == ["n" * 4096]
+    work.write("lib.a", work.read("lib.a") + member("/0"))
+    assert "has a name of more than 4096 bytes" in work.error("t lib.a")
 
 
 def test_damaged_inputs_never_crash(work, pytestconfig):
@@ -196,6 +246,25 @@ def test_a_long_script_needs_little_memory(work):
     script = "open lib.a\n" + "".join(f"addlib lib.a ({name})\ndelete {name}\nreplace m0\n" for name in names[1:])
     work.command(f"prlimit --as={256 << 20}", work.program_path, "-M", input=script + "save\n")
     assert (work.names("lib.a"), work.xar("p lib.a")) == (["m0"], "new")
+
+
+@pytest.mark.parametrize("key", ["rc", "rcT", "rc --strip-debug --exports=exports"])
+def test_dates_folders_and_locales_change_no_byte(abc, key):
+    abc.write("exports", "{ a; local: *; };")
+    for name in "a.o", "b.o", "exports":
+        os.utime(abc / abc.write(f"an other/{name}", abc.read(name)), (0, 0))
+    (abc / "an other/a.o").chmod(0o755)
+    abc.xar(key, "lib.a a.o b.o")
+    abc.command("env -C 'an other' TZ=Asia/Tokyo LC_ALL=C.UTF-8", abc.program_path, key, "lib.a a.o b.o")
+    assert abc.read("an other/lib.a") == abc.read("lib.a")
+
+
+def test_exports_as_people_save_them(abc):
+    text = "{\nglobal: a;\nlocal: *;\n};"
+    abc.xar("rc clean.a a.o b.o --exports", abc.write("clean", text))
+    saved = abc.write("mes données/à", ("\ufeff" + text.replace("\n", "\r\n\r\n")).encode())
+    abc.xar("rc saved.a a.o b.o --exports", saved)
+    assert abc.read("saved.a") == abc.read("clean.a") and "b" not in abc.indexed("saved.a")
 
 
 def test_threads_change_neither_bytes_nor_messages(abc):

@@ -23,7 +23,7 @@ LINKER_SCRIPTS = [
     "a = (function + 0x10) * 2K >> 1; PROVIDE(b = DEFINED(a) ? a : ~1 % 3); PROVIDE_HIDDEN(c = ALIGN(a, 8));\n"
     'HIDDEN(d = ABSOLUTE(a) / MAX(1, 2)); ASSERT(a != 0 && !d || -a <= 4, "no") VERSION { V { a; }; }\n',
     "INPUT(input)", "SECTIONS { .text : { *(.text) } }\n"]
-INTERFACE = ("solink-interface 1\nsoname x\nneeds y\nversion V1\nexport function@@V1 function  # a\n"
+INTERFACE = ("solink-interface 1\nsoname x\nneeds y\nversion V1\nexpects z\nexport function@@V1 function  # a\n"
              "export a\\x20 data 4\nexport variable data 8\n")
 LOADER_CACHE = ("glibc-ld.so.cache1.1\1\0\0\0".ljust(48, "\0") + "\3\3\0\0H\0\0\0J\0\0\0".ljust(24, "\0") +
                 "c\0/object.o\0")

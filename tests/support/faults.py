@@ -3,7 +3,8 @@
 import collections
 import re
 
-OUTPUT_CALLS = "openat,fallocate,write,fchown,fchmod,flock,linkat,renameat,renameat2,utimensat"
+OUTPUT_CALLS = ("openat,fallocate,ftruncate,write,writev,pwrite64,pwritev,copy_file_range,fchown,fchmod,flock,close,"
+                "linkat,renameat,renameat2,utimensat")
 STRACE = "env --default-signal strace -qq"  # a shell's background job ignores SIGINT
 ERRORS = [("ENOSPC", "no space left on device"), ("EDQUOT", "disk quota exceeded"), ("EIO", "input/output error")]
 SIGNALS = ["INT", "TERM", "PWR", "KILL"]
@@ -30,9 +31,14 @@ class Disturbed:
             self.base = [f"-einject=openat:error=EOPNOTSUPP:when={number}"]
             calls = re.sub("^openat.*", "", self.trace(), flags=re.M)
         self.new, self.files = self.output.read_bytes(), set(build.folder.iterdir())
-        seen = collections.Counter()
-        self.calls = [(name, seen[name]) for name, rest in re.findall(r"^(\w+)\((.*)", calls, re.M)
-                      if not seen.update([name]) and not rest.startswith('AT_FDCWD, "/')]
+        self.calls, seen, is_own = [], collections.Counter(), False
+        for name, rest in re.findall(r"^(\w+)\((.*)", calls, re.M):
+            seen[name] += 1
+            # The loader and the sanitizers open absolute paths, and close them before they open another.
+            if name != "close":
+                is_own = not rest.startswith('AT_FDCWD, "/')
+            if is_own:
+                self.calls.append((name, seen[name]))
 
     def trace(self):
         return self.run(f"-etrace={OUTPUT_CALLS}").stderr
