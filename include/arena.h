@@ -14,6 +14,9 @@ void *arena_alloc(size_t count, size_t size) __attribute__((malloc, returns_nonn
 // A new block of `new_size` bytes that starts with the `size` bytes at `data`.
 void *arena_copy(const void *data, size_t size, size_t new_size);
 
+// The exception: zeroed memory that is used again while it is still in the cache. Give it back with free().
+void *scratch_alloc(size_t size) __attribute__((malloc, returns_nonnull));
+
 char *arena_text(Str text);
 char *arena_join(const char *const *texts, size_t count, const char *separator);
 char *arena_format(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -42,13 +42,19 @@ uint64_t elf_image_place(ElfImage *image, uint32_t first, uint64_t offset);
 // Writes both kinds of header table, the file header and .shstrtab.
 void elf_image_write_headers(const ElfImage *image, uint8_t *file);
 
+// The same in two parts, for a file that is never in memory whole. The tail is .shstrtab and the section table.
+void elf_image_write_head(const ElfImage *image, uint8_t *head);
+void elf_image_write_tail(const ElfImage *image, uint8_t *tail);
+uint64_t elf_image_tail_offset(const ElfImage *image);
+
 // A place in a symbol table and its string table. Threads can fill disjoint parts with a cursor each.
 typedef struct {
     ElfSymbol *symbols;
     uint8_t *large_sections; // SHT_SYMTAB_SHNDX; needed only if a section index can reach SHN_LORESERVE
     char *strings;
     uint32_t next_symbol;
-    uint32_t next_string; // offset 0 is the empty name
+    uint32_t next_string;                // offset 0 is the empty name
+    uint32_t first_symbol, first_string; // where the three arrays start, if they hold only a part of their tables
 } ElfSymbolCursor;
 
 // The bytes that a name takes in a string table.
@@ -61,20 +67,27 @@ static inline uint32_t elf_put_string(ElfSymbolCursor *cursor, Str name) {
     if (name.size == 0)
         return 0;
     uint32_t offset = cursor->next_string;
-    memcpy(cursor->strings + offset, name.data, name.size);
+    memcpy(cursor->strings + (offset - cursor->first_string), name.data, name.size);
     cursor->next_string += (uint32_t)name.size + 1;
     return offset;
 }
 
-// Appends a symbol. `section` is the index of its section, or 0 to keep symbol.section (undefined, absolute, common).
-static inline void elf_put_symbol(ElfSymbolCursor *cursor, Str name, ElfSymbol symbol, uint32_t section) {
-    symbol.name = elf_put_string(cursor, name);
+// Appends a symbol whose name has its place already. `section` is the index of its section, or 0 to keep symbol.section
+// (undefined, absolute, common).
+static inline void elf_put_named_symbol(ElfSymbolCursor *cursor, ElfSymbol symbol, uint32_t section) {
+    size_t place = cursor->next_symbol++ - cursor->first_symbol;
     if (UNLIKELY(section >= SHN_LORESERVE)) {
         symbol.section = SHN_XINDEX;
         if (cursor->large_sections)
-            store32(cursor->large_sections + 4 * (size_t)cursor->next_symbol, section);
+            store32(cursor->large_sections + 4 * place, section);
     } else if (section != 0) {
         symbol.section = (uint16_t)section;
     }
-    cursor->symbols[cursor->next_symbol++] = symbol;
+    cursor->symbols[place] = symbol;
+}
+
+// Appends a symbol and its name.
+static inline void elf_put_symbol(ElfSymbolCursor *cursor, Str name, ElfSymbol symbol, uint32_t section) {
+    symbol.name = elf_put_string(cursor, name);
+    elf_put_named_symbol(cursor, symbol, section);
 }

@@ -1,25 +1,28 @@
 // An output that appears whole, by rename, or not at all. A run that fails or is killed leaves the old file.
 //
-// Call output_file_create, fill `data` from any threads, and call output_file_commit. Devices and pipes are written
-// to, never replaced; a symbolic link is replaced. Causes do not name the file. On failure errno is set too.
+// Create it, put its bytes from any threads, and commit it. Devices and pipes are written to, never replaced; a
+// symbolic link is replaced. Causes do not name the file. On failure errno is set too.
 #pragma once
 
 #include "base.h"
 
 #include <sys/stat.h>
 
-typedef struct OutputState OutputState;
+typedef struct OutputFile OutputFile;
 
-typedef struct {
-    uint8_t *data; // zeroed
-    size_t size;
-    OutputState *state;
-} OutputFile;
+// The disk space is reserved here, where the filesystem can do that. The umask applies to `mode`.
+Error output_file_create(const char *path, size_t size, mode_t mode, OutputFile **file);
 
-// The disk space is reserved here, so that filling `data` cannot fail. The umask applies to `mode`.
-Error output_file_create(const char *path, size_t size, mode_t mode, OutputFile *file);
+// A piece of this size is still in the cache when it has been made, and is large enough to be worth a system call.
+#define OUTPUT_PIECE (512 * KIB)
 
-// Afterwards `data` is gone, and the file can be executed.
+// Bytes that are never put are zeros, but the last one must be put. A failure is reported by the commit.
+void output_file_put(OutputFile *file, uint64_t offset, Bytes bytes);
+
+// The whole file as zeroed memory, for a writer that scatters its bytes. It is slower, and must precede any put.
+uint8_t *output_file_contents(OutputFile *file);
+
+// Afterwards the file can be executed.
 Error output_file_commit(OutputFile *file);
 
 // What to do about a file that the path already names.
@@ -40,10 +43,10 @@ typedef struct {
 } OutputRequest;
 
 // The general form of output_file_create.
-Error output_file_request(const OutputRequest *request, size_t size, OutputFile *file);
+Error output_file_request(const OutputRequest *request, size_t size, OutputFile **file);
 
 // Creates, fills and commits in one step, for contents that exist already. Any thread may call it.
 Error output_file_write(const OutputRequest *request, Bytes contents);
 
-// Takes finished pages of `data` out of the process's memory. Their contents stay.
+// Takes a finished range out of the process's memory, if it is there. Its contents stay.
 void output_file_release(const OutputFile *file, size_t offset, size_t size);

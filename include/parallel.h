@@ -14,6 +14,9 @@ void parallel_set_limit(unsigned threads);
 // Starts the workers, as many as the system will give. Later calls do nothing. Not for use inside a task.
 void parallel_start(void);
 
+// The caller and the workers that have been started.
+unsigned parallel_thread_count(void);
+
 // Calls task(context, i) for each i below count, and returns when all have ended. Inside a task, a loop runs on that
 // task's thread.
 //

@@ -21,14 +21,18 @@ static _Noreturn void out_of_memory(size_t size) {
     diag_fatal("out of memory: cannot allocate %zu bytes", size);
 }
 
-#ifdef ARENA_USES_MALLOC
-
-// Sanitizers see the bounds of an allocation only if it comes from malloc.
-static void *allocate(size_t size) {
+void *scratch_alloc(size_t size) {
     void *memory = calloc(1, size ? size : 1);
     if (!memory)
         out_of_memory(size);
     return memory;
+}
+
+#ifdef ARENA_USES_MALLOC
+
+// Sanitizers see the bounds of an allocation only if it comes from malloc.
+static void *allocate(size_t size) {
+    return scratch_alloc(size);
 }
 
 #else

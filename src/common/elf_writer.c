@@ -103,17 +103,20 @@ uint64_t elf_image_finish(ElfImage *image, uint32_t first, uint64_t offset) {
     return elf_image_place(image, first, offset);
 }
 
+uint64_t elf_image_tail_offset(const ElfImage *image) {
+    return image->sections.items[image->sections.count - 1].header.offset;
+}
+
 typedef struct {
     const ElfImage *image;
-    uint8_t *file;
-} HeaderWriter;
+    uint8_t *tail;
+} TailWriter;
 
 static void write_sections_task(void *context, size_t task) {
-    const ElfImage *image = ((const HeaderWriter *)context)->image;
-    uint8_t *file = ((const HeaderWriter *)context)->file;
+    const ElfImage *image = ((const TailWriter *)context)->image;
+    char *names = (char *)((const TailWriter *)context)->tail;
     const ElfImageSection *sections = image->sections.items;
-    ElfSection *headers = (ElfSection *)(file + image->header.sections_offset);
-    char *names = (char *)file + sections[image->sections.count - 1].header.offset;
+    ElfSection *headers = (ElfSection *)(names + (image->header.sections_offset - elf_image_tail_offset(image)));
     Range range = task_range(task, SECTIONS_PER_TASK, image->sections.count);
     for (size_t i = range.begin; i < range.end; i++) {
         if (i + PREFETCH_DISTANCE < range.end)
@@ -127,11 +130,18 @@ static void write_sections_task(void *context, size_t task) {
     }
 }
 
-void elf_image_write_headers(const ElfImage *image, uint8_t *file) {
-    *(ElfHeader *)file = image->header;
-    ElfSegment *segments = (ElfSegment *)(file + sizeof(ElfHeader));
+void elf_image_write_tail(const ElfImage *image, uint8_t *tail) {
+    parallel_for(divide_up(image->sections.count, SECTIONS_PER_TASK), write_sections_task, &(TailWriter){image, tail});
+}
+
+void elf_image_write_head(const ElfImage *image, uint8_t *head) {
+    *(ElfHeader *)head = image->header;
+    ElfSegment *segments = (ElfSegment *)(head + sizeof(ElfHeader));
     FOR_EACH (segment, image->segments)
         *segments++ = *segment;
-    parallel_for(divide_up(image->sections.count, SECTIONS_PER_TASK), write_sections_task,
-                 &(HeaderWriter){image, file});
+}
+
+void elf_image_write_headers(const ElfImage *image, uint8_t *file) {
+    elf_image_write_head(image, file);
+    elf_image_write_tail(image, file + elf_image_tail_offset(image));
 }

@@ -2,6 +2,7 @@
 
 #include "arena.h"
 #include "input_file.h"
+#include "parallel.h"
 #include "process.h"
 
 #include <errno.h>
@@ -9,9 +10,16 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 #define LARGEST_BUFFERED_FILE (256 * KIB)
+
+// The page cache takes memory in blocks as large as a write. Much larger ones are often slow to come by.
+#define LARGEST_WRITE (512 * KIB)
+
+// A write spares the kernel the page faults and the clearing that a mapping needs, but writes to one file take turns.
+enum { MOST_WRITING_THREADS = 4 };
 
 typedef enum {
     UNNAMED, // O_TMPFILE: it cannot be left behind
@@ -19,12 +27,15 @@ typedef enum {
     STREAM,  // a device or a pipe
 } OutputKind;
 
-struct OutputState {
+struct OutputFile {
     OutputRequest request;
     OutputKind kind;
     int descriptor;
-    bool is_mapped;
+    size_t size;
+    uint8_t *contents; // NULL if each piece is written as it comes
+    bool is_reserved, is_mapped;
     bool replaces_file;
+    atomic_int write_failure; // an errno
     Temporary temporary;
 };
 
@@ -37,21 +48,21 @@ static const char *temporary_name(const char *path) {
     return in_same_folder(path, arena_format(".tmp-%x-%x", (unsigned)getpid(), atomic_fetch_add(&serial, 1)));
 }
 
-static Error open_named(OutputState *state) {
-    const OutputRequest *request = &state->request;
-    state->kind = NAMED;
+static Error open_named(OutputFile *file) {
+    const OutputRequest *request = &file->request;
+    file->kind = NAMED;
     do {
         const char *name = temporary_name(request->path);
         sigset_t saved;
         process_defer_signals(&saved);
-        state->descriptor = openat(request->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, request->mode);
-        if (state->descriptor >= 0) {
-            state->temporary = (Temporary){.folder = request->folder, .name = name};
-            process_add_temporary(&state->temporary);
+        file->descriptor = openat(request->folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, request->mode);
+        if (file->descriptor >= 0) {
+            file->temporary = (Temporary){.folder = request->folder, .name = name};
+            process_add_temporary(&file->temporary);
         }
         process_allow_signals(&saved);
-    } while (state->descriptor < 0 && errno == EEXIST);
-    return state->descriptor < 0 ? system_error() : NULL;
+    } while (file->descriptor < 0 && errno == EEXIST);
+    return file->descriptor < 0 ? system_error() : NULL;
 }
 
 // /dev/stdout and its kin stand for a descriptor, even when that leads to a regular file.
@@ -59,97 +70,119 @@ static bool names_descriptor(const char *path) {
     return starts_with(path, "/dev/std") || starts_with(path, "/dev/fd/") || starts_with(path, "/proc/self/fd/");
 }
 
-static Error open_output(OutputState *state) {
-    const OutputRequest *request = &state->request;
+static Error open_output(OutputFile *file) {
+    const OutputRequest *request = &file->request;
     struct stat old;
     bool exists = request->policy != OUTPUT_KEEP_OLD && fstatat(request->folder, request->path, &old, 0) == 0;
     if (exists && request->policy == OUTPUT_REPLACE_FILE &&
         (!S_ISREG(old.st_mode) || names_descriptor(request->path))) {
-        state->kind = STREAM;
-        state->descriptor = openat(request->folder, request->path, O_WRONLY | O_TRUNC | O_CLOEXEC);
-        return state->descriptor < 0 ? system_error() : NULL;
+        file->kind = STREAM;
+        file->descriptor = openat(request->folder, request->path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+        return file->descriptor < 0 ? system_error() : NULL;
     }
-    state->replaces_file = exists;
+    file->replaces_file = exists;
     const char *folder = in_same_folder(request->path, ".");
-    state->descriptor = openat(request->folder, folder, O_RDWR | O_TMPFILE | O_CLOEXEC, request->mode);
-    return state->descriptor < 0 ? open_named(state) : NULL;
+    file->descriptor = openat(request->folder, folder, O_RDWR | O_TMPFILE | O_CLOEXEC, request->mode);
+    return file->descriptor < 0 ? open_named(file) : NULL;
 }
 
 // Reserving also spares ext4 the flush with which it answers a rename of unallocated data over an existing file.
-static Error reserve(const OutputState *state, size_t size, bool *is_reserved) {
-    *is_reserved = false;
-    if (state->kind == STREAM || size == 0)
+static Error reserve(OutputFile *file) {
+    if (file->kind == STREAM || file->size == 0)
         return NULL;
-    *is_reserved = fallocate(state->descriptor, 0, 0, (off_t)size) == 0;
-    return !*is_reserved && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG) ? system_error() : NULL;
+    file->is_reserved = fallocate(file->descriptor, 0, 0, (off_t)file->size) == 0;
+    return !file->is_reserved && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG) ? system_error() : NULL;
 }
 
-static void map_output(OutputFile *file) {
-    void *data = mmap(NULL, file->size, PROT_READ | PROT_WRITE, MAP_SHARED, file->state->descriptor, 0);
+// Without reserved space on a local disk, only a write can report that the disk is full.
+static void try_to_map(OutputFile *file) {
+    if (!file->is_reserved || file->kind != UNNAMED || file->size <= LARGEST_BUFFERED_FILE)
+        return;
+    void *data = mmap(NULL, file->size, PROT_READ | PROT_WRITE, MAP_SHARED, file->descriptor, 0);
     if (data == MAP_FAILED)
         return;
     const char *cause = "cannot write: the disk is full or faulty";
-    if (!process_watch_mapping((Bytes){data, file->size}, file->state->request.path, cause)) {
+    if (!process_watch_mapping((Bytes){data, file->size}, file->request.path, cause)) {
         munmap(data, file->size);
         return;
     }
     madvise(data, file->size, MADV_HUGEPAGE);
     madvise(data, file->size, MADV_RANDOM); // or each fault also clears the next page, which another thread will fill
-    file->data = data;
-    file->state->is_mapped = true;
+    file->contents = data;
+    file->is_mapped = true;
 }
 
-static OutputState *new_state(const OutputRequest *request) {
-    OutputState *state = NEW(OutputState);
-    state->request = *request;
-    return state;
+uint8_t *output_file_contents(OutputFile *file) {
+    if (!file->contents)
+        try_to_map(file);
+    if (!file->contents)
+        file->contents = NEW_ARRAY(uint8_t, file->size);
+    return file->contents;
 }
 
-Error output_file_request(const OutputRequest *request, size_t size, OutputFile *file) {
-    *file = (OutputFile){.size = size, .state = new_state(request)};
-    bool is_reserved;
-    Error error = open_output(file->state);
-    if (!error)
-        error = reserve(file->state, size, &is_reserved);
-    if (error)
+static OutputFile *new_file(const OutputRequest *request, size_t size) {
+    OutputFile *file = NEW(OutputFile);
+    file->request = *request;
+    file->size = size;
+    return file;
+}
+
+Error output_file_request(const OutputRequest *request, size_t size, OutputFile **created) {
+    OutputFile *file = *created = new_file(request, size);
+    Error error = open_output(file);
+    if (error || (error = reserve(file)))
         return error;
-    // Without reserved space on a local disk, only write() can report that the disk is full.
-    if (is_reserved && file->state->kind == UNNAMED && size > LARGEST_BUFFERED_FILE)
-        map_output(file);
-    if (!file->data)
-        file->data = NEW_ARRAY(uint8_t, size);
+    if (file->kind == STREAM || size <= LARGEST_BUFFERED_FILE)
+        output_file_contents(file);
+    else if (parallel_thread_count() > MOST_WRITING_THREADS)
+        try_to_map(file);
     return NULL;
 }
 
-Error output_file_create(const char *path, size_t size, mode_t mode, OutputFile *file) {
+Error output_file_create(const char *path, size_t size, mode_t mode, OutputFile **file) {
     return output_file_request(&(OutputRequest){.folder = AT_FDCWD, .path = path, .mode = mode}, size, file);
 }
 
 void output_file_release(const OutputFile *file, size_t offset, size_t size) {
-    if (file->state->is_mapped)
-        input_file_release((Bytes){file->data + offset, size});
+    if (file->is_mapped)
+        input_file_release((Bytes){file->contents + offset, size});
 }
 
-static Error write_contents(int descriptor, Bytes contents) {
-    for (size_t done = 0; done < contents.size;) {
-        ssize_t count = write(descriptor, contents.data + done, contents.size - done);
+// A stream takes its bytes in order.
+static void write_at(OutputFile *file, uint64_t offset, Bytes bytes) {
+    for (size_t done = 0; done < bytes.size && file->write_failure == 0;) {
+        size_t size = min_u64(bytes.size - done, LARGEST_WRITE - (offset + done) % LARGEST_WRITE);
+        ssize_t count = file->kind == STREAM
+                            ? write(file->descriptor, bytes.data + done, size)
+                            : pwrite(file->descriptor, bytes.data + done, size, (off_t)(offset + done));
         if (count >= 0)
             done += (size_t)count;
         else if (errno != EINTR)
-            return errno == EFAULT ? "an input shrank while it was being read" : system_error();
+            file->write_failure = errno;
     }
-    return NULL;
+}
+
+void output_file_put(OutputFile *file, uint64_t offset, Bytes bytes) {
+    if (!file->contents)
+        write_at(file, offset, bytes);
+    else if (bytes.size != 0)
+        memcpy(file->contents + offset, bytes.data, bytes.size);
+}
+
+static Error writing_error(const OutputFile *file) {
+    errno = file->write_failure;
+    return errno == 0 ? NULL : errno == EFAULT ? "an input shrank while it was being read" : system_error();
 }
 
 // Filesystems without owners or modes refuse with EPERM, which is no reason to fail.
-static Error set_attributes(const OutputState *state) {
-    const OutputRequest *request = &state->request;
-    if (request->owner && fchown(state->descriptor, request->owner->st_uid, request->owner->st_gid) != 0)
-        (void)!fchown(state->descriptor, (uid_t)-1, request->owner->st_gid);
-    if (request->ignores_umask && fchmod(state->descriptor, request->mode) != 0 && errno != EPERM && errno != ENOTSUP)
+static Error set_attributes(const OutputFile *file) {
+    const OutputRequest *request = &file->request;
+    if (request->owner && fchown(file->descriptor, request->owner->st_uid, request->owner->st_gid) != 0)
+        (void)!fchown(file->descriptor, (uid_t)-1, request->owner->st_gid);
+    if (request->ignores_umask && fchmod(file->descriptor, request->mode) != 0 && errno != EPERM && errno != ENOTSUP)
         return system_error();
     if (request->modified &&
-        futimens(state->descriptor, (struct timespec[]){*request->modified, *request->modified}) != 0)
+        futimens(file->descriptor, (struct timespec[]){*request->modified, *request->modified}) != 0)
         return system_error();
     return NULL;
 }
@@ -167,18 +200,18 @@ static void unlink_quietly(int folder, const char *name) {
 }
 
 // Before Linux 6.10, only the way through /proc is open to ordinary users.
-static bool link_unnamed(const OutputState *state, const char *name) {
-    if (linkat(state->descriptor, "", state->request.folder, name, AT_EMPTY_PATH) == 0)
+static bool link_unnamed(const OutputFile *file, const char *name) {
+    if (linkat(file->descriptor, "", file->request.folder, name, AT_EMPTY_PATH) == 0)
         return true;
     if (errno != ENOENT)
         return false;
     char link[32];
-    snprintf(link, sizeof link, "/proc/self/fd/%d", state->descriptor);
-    return linkat(AT_FDCWD, link, state->request.folder, name, AT_SYMLINK_FOLLOW) == 0;
+    snprintf(link, sizeof link, "/proc/self/fd/%d", file->descriptor);
+    return linkat(AT_FDCWD, link, file->request.folder, name, AT_SYMLINK_FOLLOW) == 0;
 }
 
-static bool replace_with_unnamed(const OutputState *state) {
-    const OutputRequest *request = &state->request;
+static bool replace_with_unnamed(const OutputFile *file) {
+    const OutputRequest *request = &file->request;
     // Freeing even one block can wait for the disk, on a filesystem that discards what it frees.
     process_release_last(openat(request->folder, request->path, O_PATH | O_NOFOLLOW | O_CLOEXEC));
     bool done;
@@ -186,7 +219,7 @@ static bool replace_with_unnamed(const OutputState *state) {
         const char *name = temporary_name(request->path);
         sigset_t saved;
         process_defer_signals(&saved);
-        done = link_unnamed(state, name);
+        done = link_unnamed(file, name);
         if (done && renameat(request->folder, name, request->folder, request->path) != 0) {
             unlink_quietly(request->folder, name);
             done = false;
@@ -196,12 +229,12 @@ static bool replace_with_unnamed(const OutputState *state) {
     return done;
 }
 
-static bool publish_unnamed(const OutputState *state) {
-    if (state->replaces_file)
-        return replace_with_unnamed(state);
-    if (link_unnamed(state, state->request.path))
+static bool publish_unnamed(const OutputFile *file) {
+    if (file->replaces_file)
+        return replace_with_unnamed(file);
+    if (link_unnamed(file, file->request.path))
         return true;
-    return errno == EEXIST && state->request.policy != OUTPUT_KEEP_OLD && replace_with_unnamed(state);
+    return errno == EEXIST && file->request.policy != OUTPUT_KEEP_OLD && replace_with_unnamed(file);
 }
 
 // NFS has links but no RENAME_NOREPLACE; FAT has the reverse.
@@ -215,65 +248,70 @@ static bool rename_temporary(const OutputRequest *request, const char *name) {
 }
 
 // Renames the temporary, or removes it if that or an earlier step fails.
-static Error settle_temporary(OutputState *state, Error error) {
+static Error settle_temporary(OutputFile *file, Error error) {
     sigset_t saved;
     process_defer_signals(&saved);
-    bool done = !error && rename_temporary(&state->request, state->temporary.name);
+    bool done = !error && rename_temporary(&file->request, file->temporary.name);
     if (!done)
-        unlink_quietly(state->request.folder, state->temporary.name);
-    state->temporary.name = NULL;
+        unlink_quietly(file->request.folder, file->temporary.name);
+    file->temporary.name = NULL;
     process_allow_signals(&saved);
     return done || error ? error : system_error();
 }
 
 // NFS reports a failed write only when the file is closed.
-static Error finish_by_closing(OutputState *state, Bytes contents) {
-    Error error = write_contents(state->descriptor, contents);
-    if (!error && state->kind == NAMED)
-        error = set_attributes(state);
+static Error finish_by_closing(OutputFile *file) {
+    Error error = writing_error(file);
+    if (!error && file->kind == NAMED)
+        error = set_attributes(file);
     if (error)
-        close_quietly(state->descriptor);
-    else if (close(state->descriptor) != 0)
+        close_quietly(file->descriptor);
+    else if (close(file->descriptor) != 0)
         error = system_error();
-    return state->kind == STREAM ? error : settle_temporary(state, error);
+    return file->kind == STREAM ? error : settle_temporary(file, error);
 }
 
-static Error finish(OutputState *state, Bytes contents) {
-    if (state->kind != UNNAMED)
-        return finish_by_closing(state, contents);
-    Error error = state->is_mapped ? NULL : write_contents(state->descriptor, contents);
-    if (!error)
-        error = set_attributes(state);
-    bool done = !error && publish_unnamed(state);
-    close_quietly(state->descriptor);
-    if (done || error)
+// For a file that cannot be given a name, as in a chroot without /proc.
+static Error finish_by_copying(OutputFile *file) {
+    int unnamed = file->descriptor;
+    Error error = open_named(file);
+    if (error)
         return error;
-    if (errno != ENOENT && errno != EPERM)
-        return system_error();
+    for (off_t done = 0; (size_t)done < file->size && file->write_failure == 0;) {
+        ssize_t count = sendfile(file->descriptor, unnamed, &done, file->size - (size_t)done);
+        if (count <= 0)
+            file->write_failure = count == 0 ? EIO : errno;
+    }
+    return finish_by_closing(file);
+}
 
-    // The file cannot be given a name, as in a chroot without /proc.
-    error = open_named(state);
-    return error ? error : finish_by_closing(state, contents);
+static Error finish_unnamed(OutputFile *file) {
+    Error error = writing_error(file);
+    if (error || (error = set_attributes(file)) || publish_unnamed(file))
+        return error;
+    return errno == ENOENT || errno == EPERM ? finish_by_copying(file) : system_error();
 }
 
 Error output_file_commit(OutputFile *file) {
-    Error error = finish(file->state, (Bytes){file->data, file->size});
-    if (file->state->is_mapped)
-        munmap(file->data, file->size);
-    file->data = NULL;
+    if (file->is_mapped)
+        munmap(file->contents, file->size);
+    else if (file->contents)
+        write_at(file, 0, (Bytes){file->contents, file->size});
+    if (file->kind != UNNAMED)
+        return finish_by_closing(file);
+    int unnamed = file->descriptor;
+    Error error = finish_unnamed(file);
+    close_quietly(unnamed);
     return error;
 }
 
 Error output_file_write(const OutputRequest *request, Bytes contents) {
-    OutputState *state = new_state(request);
-    bool is_reserved;
-    Error error = open_output(state);
+    OutputFile *file = new_file(request, contents.size);
+    Error error = open_output(file);
     if (error)
         return error;
-    if (state->replaces_file || contents.size > LARGEST_BUFFERED_FILE)
-        error = reserve(state, contents.size, &is_reserved);
-    if (!error)
-        return finish(state, contents);
-    close_quietly(state->descriptor);
-    return state->kind == NAMED ? settle_temporary(state, error) : error;
+    if ((file->replaces_file || contents.size > LARGEST_BUFFERED_FILE) && reserve(file))
+        file->write_failure = errno;
+    write_at(file, 0, contents);
+    return output_file_commit(file);
 }

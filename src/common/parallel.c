@@ -147,6 +147,10 @@ void parallel_start(void) {
     pthread_attr_destroy(&attributes);
 }
 
+unsigned parallel_thread_count(void) {
+    return thread_count;
+}
+
 // The caller waits only for workers that have joined the loop, so one that has no core holds nobody up.
 static void run_with_workers(Loop *loop, uint64_t count) {
     for (uint64_t i = 0, threads = thread_count; i < threads; i++)

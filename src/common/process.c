@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -20,6 +21,7 @@ enum {
     MAPPING_LIMIT = 48000,          // Linux allows 65,530 by default; the rest are for memory, threads and plugins
     LONG_RUN_NANOSECONDS = 3000000, // a shorter run has less to release than a child costs
     CHILD_STACK_SIZE = 16384,
+    LARGEST_KEPT_BLOCK = 16 << 20,
 };
 
 typedef struct {
@@ -169,6 +171,9 @@ void process_start(const char *program) {
     occupy_standard_descriptors();
     diag_settings.program = program;
     start_time = clock_nanoseconds();
+    // Scratch memory that went back to the kernel would have to be faulted in again.
+    mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT_BLOCK);
+    mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_KEPT_BLOCK);
     signal(SIGXFSZ, SIG_IGN);
     struct sigaction action = {.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO};
     sigfillset(&action.sa_mask);

@@ -5,12 +5,15 @@
 #include "output_file.h"
 #include "parallel.h"
 #include "paths.h"
+#include "sort.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 
-// One huge page, so that no two threads wait for the same one.
+// One huge page, so that where the file is mapped no two threads wait for the same one.
 #define WINDOW_SIZE (2 * MIB)
+#define BUFFER_SIZE (256 * KIB) // divides it
 #define SMALLEST_RELEASE (256 * KIB)
 #define SMALLEST_PAGE (4 * KIB)
 
@@ -79,18 +82,9 @@ static bool is_already_stored(const ArchivePlan *plan, const Layout *layout, con
     return true;
 }
 
-static const Piece *piece_at(const Layout *layout, uint64_t offset) {
-    size_t low = 0, high = layout->pieces.count;
-    while (high - low > 1) {
-        size_t middle = low + (high - low) / 2;
-        *(layout->pieces.items[middle].offset <= offset ? &low : &high) = middle;
-    }
-    return &layout->pieces.items[low];
-}
-
 typedef struct {
     const Layout *layout;
-    OutputFile file;
+    OutputFile *file;
 } Filling;
 
 // Copied pages are released, so that memory stays far below the archive's size. Neighbouring members of an old
@@ -106,21 +100,30 @@ static void release_later(Bytes *pending, Bytes part) {
     *pending = part;
 }
 
+// The pieces are gathered in a buffer, so that inputs are not read while other threads wait to write.
 static void fill_window(void *context, size_t index) {
     const Filling *filling = context;
-    Range window = task_range(index, WINDOW_SIZE, filling->layout->size);
-    const Piece *piece = piece_at(filling->layout, window.begin);
+    const Layout *layout = filling->layout;
+    Range window = task_range(index, WINDOW_SIZE, layout->size);
+    const Piece *piece = layout->pieces.items;
+    piece += FIRST_WHERE(i, layout->pieces.count - 1, piece[i + 1].offset > window.begin);
+    uint8_t *buffer = scratch_alloc(min_u64(BUFFER_SIZE, layout->size));
     Bytes copied = {0};
-    for (uint64_t offset = window.begin; offset < window.end; piece++) {
-        uint64_t skipped = offset - piece->offset;
-        Bytes part = {piece->bytes.data + skipped, min_u64(piece->bytes.size - skipped, window.end - offset)};
-        memcpy(filling->file.data + offset, part.data, part.size);
+    for (uint64_t offset = window.begin; offset < window.end;) {
+        uint64_t skipped = offset - piece->offset, filled = offset % BUFFER_SIZE;
+        Bytes part = {piece->bytes.data + skipped, min_u64(piece->bytes.size - skipped, BUFFER_SIZE - filled)};
+        memcpy(buffer + filled, part.data, part.size);
         if (piece->is_mapped)
             release_later(&copied, part);
+        piece += skipped + part.size == piece->bytes.size;
         offset += part.size;
+        filled += part.size;
+        if (filled == BUFFER_SIZE || offset == window.end)
+            output_file_put(filling->file, offset - filled, (Bytes){buffer, filled});
     }
+    free(buffer);
     release_later(&copied, (Bytes){0});
-    output_file_release(&filling->file, window.begin, window.end - window.begin);
+    output_file_release(filling->file, window.begin, window.end - window.begin);
 }
 
 static OutputRequest request_for(const Library *library) {
@@ -141,7 +144,7 @@ static bool write_layout(const Library *library, const Layout *layout) {
     Error error = output_file_request(&request, layout->size, &filling.file);
     if (!error) {
         parallel_for(divide_up(layout->size, WINDOW_SIZE), fill_window, &filling);
-        error = output_file_commit(&filling.file);
+        error = output_file_commit(filling.file);
     }
     if (error && (errno != EEXIST || request.policy != OUTPUT_KEEP_OLD))
         diag_fatal("cannot write %s: %s", library->path, error);

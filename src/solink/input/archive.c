@@ -48,15 +48,7 @@ static void list_indexed_members(LazyArchive *archive) {
 static uint32_t member_at(const LazyArchive *archive, uint64_t offset, uint32_t guess) {
     if (archive->members.items[guess].offset == offset)
         return guess;
-    uint32_t low = 0, high = (uint32_t)archive->members.count - 1;
-    while (low < high) {
-        uint32_t middle = low + (high - low) / 2;
-        if (archive->members.items[middle].offset < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return (uint32_t)FIRST_WHERE(i, archive->members.count, archive->members.items[i].offset >= offset);
 }
 
 typedef struct {

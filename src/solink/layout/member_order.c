@@ -2,6 +2,7 @@
 
 #include "layout/symbol_order.h"
 #include "scan/constructors.h"
+#include "sort.h"
 
 #include <stdlib.h>
 
@@ -74,15 +75,7 @@ static void sort_by_options(const Link *link, Layout *layout) {
 }
 
 static size_t start_of_part(Members text, SectionPart part) {
-    size_t low = 0;
-    while (low < text.count) {
-        size_t middle = low + (text.count - low) / 2;
-        if (text.items[middle]->part < part)
-            low = middle + 1;
-        else
-            text.count = middle;
-    }
-    return low;
+    return FIRST_WHERE(i, text.count, text.items[i]->part >= part);
 }
 
 static Members members_of_part(Members text, SectionPart part) {

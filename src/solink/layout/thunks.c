@@ -66,15 +66,8 @@ static Thunks *make_islands(const Link *link, Layout *layout) {
 // The next island, unless the code is in a section so large that the one before it is a better choice.
 static Island *island_for(const Link *link, uint64_t address) {
     const Thunks *thunks = link->layout->thunks;
-    size_t low = 0;
-    for (size_t high = thunks->islands.count - 1; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (thunks->islands.items[middle]->section.address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    Island **next = &thunks->islands.items[low];
+    size_t low = FIRST_WHERE(i, thunks->islands.count - 1, thunks->islands.items[i]->section.address > address);
+Island **next = &thunks->islands.items[low];
     uint64_t ahead = (*next)->section.address - address;
     bool is_too_far = (*next)->section.address > address && ahead > link->target->thunks->reach / 4 * 3;
     return is_too_far && low != 0 && address - next[-1]->section.address < ahead ? next[-1] : *next;

@@ -44,7 +44,7 @@ static bool is_large(const Batch *batch) {
 
 static void pack_batch(const Link *link, Batch *batch) {
     size_t size = batch->end - batch->begin;
-    uint8_t *plain = memset(allocate_scratch(size), 0, size);
+    uint8_t *plain = scratch_alloc(size);
     write_members(link, batch->members, plain, 0, batch->end);
     batch->shards = pack_stretch(link->options->compress_debug, (Bytes){plain, size}, batch->ends_section);
     free(plain);

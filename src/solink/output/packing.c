@@ -17,13 +17,6 @@ typedef struct {
     Shards shards;
 } Stretch;
 
-uint8_t *allocate_scratch(size_t size) {
-    uint8_t *scratch = malloc(max_u64(size, 1));
-    if (!scratch)
-        diag_fatal("out of memory: cannot allocate %zu bytes", size);
-    return scratch;
-}
-
 // With zstd each shard is a frame, and a section may hold any number of those.
 static void pack_task(void *context, size_t index) {
     const Stretch *stretch = context;
@@ -31,7 +24,7 @@ static void pack_task(void *context, size_t index) {
     Bytes plain = {stretch->plain.data + range.begin, range.end - range.begin};
     bool is_last = stretch->ends_section && range.end == stretch->plain.size;
     size_t room = (stretch->is_zlib ? deflate_shard_bound : ZSTD_compressBound)(plain.size);
-    uint8_t *scratch = allocate_scratch(room);
+    uint8_t *scratch = scratch_alloc(room);
     size_t size = stretch->is_zlib ? deflate_shard(plain, is_last, scratch)
                                    : ZSTD_compress(scratch, room, plain.data, plain.size, ZSTD_LEVEL);
     if (ZSTD_isError(size))

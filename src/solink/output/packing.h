@@ -23,6 +23,3 @@ Shards pack_stretch(Compression style, Bytes plain, bool ends_section);
 // Given all the shards of a section, returns what the file is to hold, end to end, and updates the header. If that
 // would be no smaller, it returns nothing and leaves the header alone.
 SectionParts join_shards(Compression style, Shards shards, ElfSection *header);
-
-// Memory that is freed after use, so that the next task finds it mapped and in the cache.
-uint8_t *allocate_scratch(size_t size);

@@ -5,11 +5,11 @@
 #include "relocatable/rewrite.h"
 #include "synthetic/symbol_table.h"
 
-enum { MEMBERS_PER_TASK = 256 };
+enum { MEMBERS_PER_TASK = 1024 };
 
 typedef struct {
     Members members;
-    ElfRela *relocations;
+    uint64_t offset, size; // in the file
 } Batch;
 
 typedef struct {
@@ -58,10 +58,12 @@ void add_emitted_tables(Layout *layout) {
     }
 }
 
-static void write_section_symbols(Emitter *emitter, uint8_t *file) {
+static void write_section_symbols(void *context, Draft *draft, size_t index) {
+    (void)index;
+    Emitter *emitter = context;
     const Layout *layout = emitter->link->layout;
     ElfSymbolCursor cursor =
-        symbol_table_cursor(emitter->link, file + layout->outputs[OUT_SYMTAB].header.offset, (SymbolSpan){1, 1});
+        draft_symbols(emitter->link, draft, (SymbolSpan){1, 1}, emitter->link->symbol_table->locals[0]);
     FOR_EACH (output, layout->order) {
         const OutputSection *section = &layout->outputs[*output];
         if (!emitter->link->emitted->has_symbol[*output])
@@ -87,34 +89,37 @@ static void number_task(void *context, size_t object) {
     }
 }
 
-static void cut_batches(Emitter *emitter, uint8_t *file, const OutputSection *section) {
+static void cut_batches(Emitter *emitter, const OutputSection *section) {
     const ElfImageSection *sections = emitter->link->layout->image.sections.items;
     uint32_t table = section->is_present ? sections[section->index].relocations : 0;
-    ElfRela *next = (ElfRela *)(file + sections[table].header.offset);
+    uint64_t offset = sections[table].header.offset;
     for (size_t first = 0; table != 0 && first < section->members.count; first += MEMBERS_PER_TASK) {
         Members members = {section->members.items + first, min_u64(MEMBERS_PER_TASK, section->members.count - first)};
-        PUSH(emitter->batches, (Batch){members, next});
-        next += count_relocations(members);
+        Batch batch = {members, offset, count_relocations(members) * sizeof(ElfRela)};
+        PUSH(emitter->batches, batch);
+        offset += batch.size;
     }
 }
 
-static void write_task(void *context, size_t index) {
+static void write_task(void *context, Draft *draft, size_t index) {
     const Emitter *emitter = context;
     Batch batch = emitter->batches.items[index];
+    ElfRela *relocations = draft_range(draft, batch.offset, batch.size);
     FOR_EACH (member, batch.members) {
         uint32_t count = kept_relocation_count(*member);
         if (count != 0)
-            rewrite_relocations(emitter->link, *member, emitter->indexes, batch.relocations);
-        batch.relocations += count;
+            rewrite_relocations(emitter->link, *member, emitter->indexes, relocations);
+        relocations += count;
     }
 }
 
-void write_emitted_relocations(const Link *link, uint8_t *file) {
+void write_emitted_relocations(Canvas *canvas) {
+    const Link *link = canvas->link;
     const Layout *layout = link->layout;
     Emitter emitter = {link, NEW_ARRAY(uint32_t, layout->output_count), NEW_ARRAY(uint32_t, link->bindings->count)};
-    write_section_symbols(&emitter, file);
+    canvas_fill(canvas, 1, write_section_symbols, &emitter);
     parallel_for(link->resolution->objects.count, number_task, &emitter);
     FOR_EACH (output, layout->order)
-        cut_batches(&emitter, file, &layout->outputs[*output]);
-    parallel_for(emitter.batches.count, write_task, &emitter);
+        cut_batches(&emitter, &layout->outputs[*output]);
+    canvas_fill(canvas, emitter.batches.count, write_task, &emitter);
 }

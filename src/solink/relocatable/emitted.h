@@ -2,7 +2,7 @@
 // output section with relocations gets a table that is not loaded, whose offsets are addresses.
 #pragma once
 
-#include "layout/layout.h"
+#include "output/canvas.h"
 
 typedef struct Emitted {
     const atomic_bool *is_target;  // by id; the symbol table keeps these
@@ -17,4 +17,4 @@ const Emitted *plan_emitted_relocations(const Link *link);
 void add_emitted_tables(Layout *layout);
 
 // Writes the tables and the sections' symbols.
-void write_emitted_relocations(const Link *link, uint8_t *file);
+void write_emitted_relocations(Canvas *canvas);

@@ -142,7 +142,7 @@ static void fill(void *context, uint8_t *file) {
                plan->significant_addresses.size);
     FOR_EACH (made, plan->combined->made)
         if ((*made)->standard != OUT_NONE)
-            generator_of((*made)->standard)->write(plan->link, place_of(&writer, &(*made)->section), 0);
+            generator_of((*made)->standard)->write(plan->link, place_of(&writer, &(*made)->section));
     elf_image_write_headers(&plan->image, file);
     phase_done("headers");
     FOR_EACH (made, plan->combined->made)

@@ -110,7 +110,7 @@ const KeptSymbols *plan_kept_symbols(const Link *link, const Combined *combined)
     const Options *options = link->options;
     size_t object_count = link->resolution->objects.count;
     KeptSymbols *kept = NEW(KeptSymbols);
-    *kept = (KeptSymbols){{NEW_ARRAY(SymbolSpan, object_count), NEW_ARRAY(SymbolSpan, object_count),
+    *kept = (KeptSymbols){{NEW_ARRAY(SymbolSpan, object_count + 1), NEW_ARRAY(SymbolSpan, object_count + 1),
                            NEW_ARRAY(uint32_t, link->bindings->count)},
                           NEW_ARRAY(uint32_t, link->bindings->count)};
     // A later link needs the globals, so -s can do no more than -S and -x.

@@ -19,9 +19,11 @@ static void stage(StagedReports *reports, const char *path, const Document *docu
     Error error = output_file_create(path, size, 0666, &report.file);
     if (error)
         diag_fatal("cannot create %s: %s", path, error);
-    uint8_t *end = report.file.data;
-    FOR_EACH (part, *document)
-        end = mempcpy(end, (*part)->text, (*part)->size);
+    uint64_t offset = 0;
+    FOR_EACH (part, *document) {
+        output_file_put(report.file, offset, (Bytes){(const uint8_t *)(*part)->text, (*part)->size});
+        offset += (*part)->size;
+    }
     PUSH(*reports, report);
 }
 
@@ -72,7 +74,7 @@ StagedReports stage_reports(const Link *link) {
 
 void publish_reports(const StagedReports *reports) {
     FOR_EACH (report, *reports) {
-        Error error = output_file_commit(&report->file);
+        Error error = output_file_commit(report->file);
         if (error)
             diag_fatal("cannot write %s: %s", report->path, error);
     }

@@ -8,7 +8,7 @@
 
 typedef struct {
     const char *path;
-    OutputFile file;
+    OutputFile *file;
 } StagedReport;
 
 typedef VECTOR(StagedReport) StagedReports;

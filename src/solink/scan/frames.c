@@ -3,6 +3,7 @@
 #include "diag.h"
 #include "intern_table.h"
 #include "parallel.h"
+#include "sort.h"
 
 // A record starts with its length and an id: 0 in a CIE, and in an FDE the distance back to its CIE.
 // An FDE goes on with the address of its function.
@@ -46,15 +47,7 @@ static const InputSection *described_function(const Link *link, const InputSecti
 
 // The last of the first `count` records that starts at or before `offset`, or the first.
 static const FrameRecord *record_at(const FrameSection *frames, uint32_t count, uint64_t offset) {
-    uint32_t low = 0;
-    while (count - low > 1) {
-        uint32_t middle = low + (count - low) / 2;
-        if (frames->items[middle].offset <= offset)
-            low = middle;
-        else
-            count = middle;
-    }
-    return &frames->items[low];
+    return &frames->items[FIRST_WHERE(i, count - 1, frames->items[i + 1].offset > offset)];
 }
 
 static bool find_cie(const FrameSection *frames, FrameRecord *fde, uint64_t offset) {

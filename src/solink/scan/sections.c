@@ -317,15 +317,7 @@ void sort_relocations(InputSection *section) {
 }
 
 size_t first_relocation_from(const ElfRela *relocations, size_t count, uint64_t offset) {
-    size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (relocations[middle].offset < offset)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
+    return FIRST_WHERE(i, count, relocations[i].offset >= offset);
 }
 
 const char *section_name(const Link *link, const InputSection *section) {

@@ -7,7 +7,7 @@
 #include "synthetic/dynamic_symbols.h"
 #include "synthetic/generated.h"
 
-enum { LISTS_PER_TASK = 64 };
+enum { RELOCATIONS_PER_PART = OUTPUT_PIECE / sizeof(ElfRela) };
 
 // An ifunc whose PLT entry stands as its address is, to a pointer, an ordinary local symbol.
 static DynamicKind final_kind(const Link *link, const DynamicSite *site) {
@@ -102,18 +102,30 @@ static uint64_t dynamic_size(const Link *link) {
     return (link->dynamic_relocations->relative_count + link->dynamic_relocations->other_count) * sizeof(ElfRela);
 }
 
-static size_t dynamic_task_count(const Link *link) {
-    return 1 + divide_up(link->dynamic_relocations->lists.count, LISTS_PER_TASK);
+static size_t dynamic_part_count(const Link *link) {
+    return 1 + divide_up(link->dynamic_relocations->relative_count, RELOCATIONS_PER_PART);
 }
 
-static void write_dynamic(const Link *link, uint8_t *contents, size_t task) {
+static size_t first_list_of(const DynamicRelocations *all, size_t part) {
+    return FIRST_WHERE(i, all->lists.count, all->lists.items[i].first_relative >= part * RELOCATIONS_PER_PART);
+}
+
+static ElfRela *draft_relocations(Draft *draft, uint64_t first, uint64_t count) {
+    return draft_part(draft, OUT_RELA_DYN, first * sizeof(ElfRela), count * sizeof(ElfRela));
+}
+
+static void write_dynamic(const Link *link, Draft *draft, size_t part) {
     const DynamicRelocations *all = link->dynamic_relocations;
-    if (task == 0) {
-        write_others(link, (ElfRela *)contents + all->relative_count);
+    if (part == 0) {
+        write_others(link, draft_relocations(draft, all->relative_count, all->other_count));
         return;
     }
-    Range range = task_range(task - 1, LISTS_PER_TASK, all->lists.count);
-    ElfRela *output = (ElfRela *)contents + all->lists.items[range.begin].first_relative;
+    Range range = {first_list_of(all, part - 1), first_list_of(all, part)};
+    if (range.begin == range.end)
+        return;
+    const SiteList *first = &all->lists.items[range.begin], *last = &all->lists.items[range.end - 1];
+    ElfRela *output = draft_relocations(draft, first->first_relative,
+                                        last->first_relative + last->relative_count - first->first_relative);
     for (size_t i = range.begin; i < range.end; i++)
         FOR_EACH (site, all->lists.items[i].sites->list)
             if (final_kind(link, site) == DYNAMIC_RELATIVE && !is_packed(link, site))
@@ -124,8 +136,7 @@ static uint64_t plt_size(const Link *link) {
     return (link->slots->plt.count + link->dynamic_relocations->ifunc_count) * sizeof(ElfRela);
 }
 
-static void write_plt(const Link *link, uint8_t *contents, size_t task) {
-    (void)task;
+static void write_plt(const Link *link, uint8_t *contents) {
     ElfRela *output = (ElfRela *)contents;
     for (uint32_t i = 0; i < link->slots->plt.count; i++) {
         DynamicSite slot = {NULL, plt_slot_address(link, i) - output_address(link, OUT_GOT), 0,
@@ -143,5 +154,5 @@ static uint32_t plt_target(const Link *link) {
     return link->dynamic_relocations->ifunc_count == 0 ? link->layout->outputs[OUT_GOT_PLT].index : 0;
 }
 
-const Generator dynamic_relocations_generator = {dynamic_size, write_dynamic, dynamic_task_count};
-const Generator plt_relocations_generator = {plt_size, write_plt, NULL, plt_target};
+const Generator dynamic_relocations_generator = {dynamic_size, NULL, write_dynamic, dynamic_part_count};
+const Generator plt_relocations_generator = {plt_size, write_plt, .info = plt_target};

@@ -96,8 +96,7 @@ static uint64_t size(const Link *link) {
     return (list_entries(link).entries.count + 1 + link->options->dynamic.spare_tags) * sizeof(ElfDynamic);
 }
 
-static void write(const Link *link, uint8_t *contents, size_t task) {
-    (void)task;
+static void write(const Link *link, uint8_t *contents) {
     Table table = list_entries(link);
     memcpy(contents, table.entries.items, table.entries.count * sizeof(ElfDynamic));
 }

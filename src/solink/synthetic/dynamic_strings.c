@@ -1,7 +1,10 @@
 #include "synthetic/dynamic_strings.h"
 
+#include "parallel.h"
 #include "synthetic/dynamic_symbols.h"
 #include "synthetic/generated.h"
+
+enum { NAMES_PER_PART = 8192, PREFETCH_DISTANCE = 8 };
 
 uint32_t add_dynamic_string(DynamicStrings *strings, const char *text) {
     uint32_t offset = strings->start + (uint32_t)strings->text.count;
@@ -52,11 +55,30 @@ static uint64_t size(const Link *link) {
     return link->resolution->is_dynamic ? link->dynamic_strings->start + link->dynamic_strings->text.count : 0;
 }
 
-static void write(const Link *link, uint8_t *contents, size_t task) {
-    (void)task;
-    const DynamicStrings *strings = link->dynamic_strings;
-    if (strings->text.count != 0)
-        memcpy(contents + strings->start, strings->text.items, strings->text.count);
+static void write_names(const DynamicSymbols *symbols, Draft *draft, Range range) {
+    const DynamicSymbol *items = symbols->items;
+    uint32_t begin = items[range.begin].name_offset;
+    uint32_t end = range.end < symbols->count ? items[range.end].name_offset : symbols->names_end;
+    ElfSymbolCursor cursor = {.strings = draft_part(draft, OUT_DYNSTR, begin, end - begin)};
+    for (size_t i = range.begin; i < range.end; i++) {
+        if (i + PREFETCH_DISTANCE < range.end)
+            prefetch_range(items[i + PREFETCH_DISTANCE].name, items[i + PREFETCH_DISTANCE].name_size);
+        elf_put_string(&cursor, (Str){items[i].name, items[i].name_size});
+    }
 }
 
-const Generator dynamic_strings_generator = {size, write};
+// The first part is all but the names of symbols.
+static void write_part(const Link *link, Draft *draft, size_t part) {
+    const DynamicStrings *strings = link->dynamic_strings;
+    if (part != 0)
+        write_names(link->dynamic_symbols, draft, task_range(part - 1, NAMES_PER_PART, link->dynamic_symbols->count));
+    else if (strings->text.count != 0)
+        memcpy(draft_part(draft, OUT_DYNSTR, strings->start, strings->text.count), strings->text.items,
+               strings->text.count);
+}
+
+static size_t part_count(const Link *link) {
+    return 1 + divide_up(link->dynamic_symbols->count, NAMES_PER_PART);
+}
+
+const Generator dynamic_strings_generator = {size, NULL, write_part, part_count};

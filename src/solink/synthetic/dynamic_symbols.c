@@ -1,26 +1,23 @@
 #include "synthetic/dynamic_symbols.h"
 
 #include "diag.h"
-#include "elf_writer.h"
+
 #include "layout/layout.h"
 #include "parallel.h"
 #include "resolve/exports.h"
 #include "synthetic/copies.h"
 #include "synthetic/generated.h"
 #include "synthetic/hash_tables.h"
+#include "synthetic/slots.h"
 #include "synthetic/symbol_entry.h"
+#include "synthetic/symbol_span.h"
 
-enum { SYMBOLS_PER_BUCKET = 4, SYMBOLS_PER_TASK = 4096, PREFETCH_DISTANCE = 8 };
-
-typedef struct {
-    uint32_t symbols;
-    uint64_t name_bytes;
-} Span;
+enum { SYMBOLS_PER_BUCKET = 4, SYMBOLS_PER_PART = 8192, BATCH_SIZE = 32, PREFETCH_DISTANCE = 8 };
 
 typedef struct {
     const Link *link;
     DynamicSymbols *result;
-    Span *spans; // by object: first its own, then where its own start
+    SymbolSpan *spans; // by object
 } Planner;
 
 static bool is_dynamic(const Link *link, uint32_t id) {
@@ -47,30 +44,27 @@ static Str plain_name(const Link *link, const Binding *binding) {
 static void count_task(void *context, size_t object) {
     const Planner *planner = context;
     const Bindings *bindings = planner->link->bindings;
-    Span span = {0};
-    for (uint32_t id = bindings->of[object].first_global; id < bindings->of[object].end; id++) {
-        if (is_dynamic(planner->link, id)) {
-            span.symbols++;
-            span.name_bytes += elf_string_size(plain_name(planner->link, &bindings->symbols[id]));
-        }
-    }
+    SymbolSpan span = {0};
+    for (uint32_t id = bindings->of[object].first_global; id < bindings->of[object].end; id++)
+        if (is_dynamic(planner->link, id))
+            span_add(&span, plain_name(planner->link, &bindings->symbols[id]));
     planner->spans[object] = span;
 }
 
-static void append(DynamicSymbols *result, Span *next, Str name, DynamicSymbol symbol) {
+static void append(DynamicSymbols *result, SymbolSpan *next, Str name, DynamicSymbol symbol) {
     symbol.name = name.data;
     symbol.name_size = (uint32_t)name.size;
     symbol.name_offset = (uint32_t)next->name_bytes;
     symbol.hash = symbol.is_hashed ? gnu_hash(name) : 0;
-    result->items[next->symbols++] = symbol;
-    next->name_bytes += elf_string_size(name);
+    result->items[next->symbols] = symbol;
+    span_add(next, name);
 }
 
 static void list_task(void *context, size_t object) {
     const Planner *planner = context;
     const Link *link = planner->link;
     const Binding *bindings = link->bindings->symbols;
-    Span next = planner->spans[object];
+    SymbolSpan next = planner->spans[object];
     for (uint32_t id = link->bindings->of[object].first_global, end = link->bindings->of[object].end; id < end; id++) {
         if (id + PREFETCH_DISTANCE < end && (bindings[id + PREFETCH_DISTANCE].flags & BINDING_EXPORTED))
             __builtin_prefetch(name_text(link->resolution, bindings[id + PREFETCH_DISTANCE].name).data);
@@ -87,7 +81,7 @@ static void list_task(void *context, size_t object) {
 }
 
 // As GNU ld does, each version is also an absolute symbol; Debian's symbols files list them.
-static void list_nameless(const Link *link, DynamicSymbols *result, Span *next) {
+static void list_nameless(const Link *link, DynamicSymbols *result, SymbolSpan *next) {
     for (uint32_t i = 0; i < link->copies->aliases.count; i++) {
         SymbolEntry source = link->copies->aliases.items[i].source;
         append(result, next,
@@ -110,6 +104,7 @@ static void give_indexes(DynamicSymbols *result) {
             next[symbol->index]++;
     }
     result->first_hashed = index;
+    result->in_table_order = NEW_ARRAY(uint32_t, result->count);
     for (uint32_t bucket = 0; bucket < result->bucket_count; bucket++) {
         uint32_t size = next[bucket];
         next[bucket] = index;
@@ -118,6 +113,7 @@ static void give_indexes(DynamicSymbols *result) {
     FOR_EACH (symbol, *result) {
         if (symbol->is_hashed)
             symbol->index = next[symbol->index]++;
+        result->in_table_order[symbol->index - 1] = (uint32_t)(symbol - result->items);
         if (symbol->kind == DYNAMIC_SYMBOL_OWN)
             result->index_of[symbol->source] = symbol->index;
     }
@@ -128,14 +124,9 @@ DynamicSymbols *plan_dynamic_symbols(const Link *link) {
     if (!link->resolution->is_dynamic)
         return result;
     size_t object_count = link->resolution->objects.count;
-    Planner planner = {link, result, NEW_ARRAY(Span, object_count)};
+    Planner planner = {link, result, NEW_ARRAY(SymbolSpan, object_count + 1)};
     parallel_for(object_count, count_task, &planner);
-    Span next = {0, 1};
-    for (size_t i = 0; i < object_count; i++) {
-        Span own = planner.spans[i];
-        planner.spans[i] = next;
-        next = (Span){next.symbols + own.symbols, next.name_bytes + own.name_bytes};
-    }
+    SymbolSpan next = turn_into_starts(planner.spans, object_count, (SymbolSpan){0, 1});
 
     result->items =
         NEW_ARRAY(DynamicSymbol, next.symbols + link->copies->aliases.count + link->bindings->exports->versions.count);
@@ -174,25 +165,38 @@ static uint64_t size(const Link *link) {
     return link->resolution->is_dynamic ? (link->dynamic_symbols->count + (uint64_t)1) * sizeof(ElfSymbol) : 0;
 }
 
-static void write(const Link *link, uint8_t *contents, size_t task) {
+// Neighbours in the table are strangers in memory, so each step of the look-up is taken for a batch at once.
+static void write_batch(const Link *link, const uint32_t *places, size_t count, ElfSymbolCursor *cursor) {
     const DynamicSymbol *symbols = link->dynamic_symbols->items;
-    Range range = task_range(task, SYMBOLS_PER_TASK, link->dynamic_symbols->count);
-    ElfSymbolCursor cursor = {.symbols = (ElfSymbol *)contents,
-                              .strings = (char *)sibling_contents(link, contents, OUT_DYNSYM, OUT_DYNSTR),
-                              .next_string = symbols[range.begin].name_offset};
-    for (size_t i = range.begin; i < range.end; i++) {
-        if (i + PREFETCH_DISTANCE < range.end) {
-            __builtin_prefetch(symbols[i + PREFETCH_DISTANCE].name);
-            __builtin_prefetch(&cursor.symbols[symbols[i + PREFETCH_DISTANCE].index], 1);
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(&symbols[places[i]]);
+    for (size_t i = 0; i < count; i++) {
+        if (symbols[places[i]].kind == DYNAMIC_SYMBOL_OWN) {
+            __builtin_prefetch(&link->bindings->symbols[symbols[places[i]].source]);
+            __builtin_prefetch(&link->slots->places[symbols[places[i]].source]);
         }
-        OutputSymbol output = describe(link, &symbols[i]);
-        cursor.next_symbol = symbols[i].index;
-        elf_put_symbol(&cursor, (Str){symbols[i].name, symbols[i].name_size}, output.symbol, output.section);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (symbols[places[i]].kind == DYNAMIC_SYMBOL_OWN)
+            prefetch_description(link, symbols[places[i]].source);
+    for (size_t i = 0; i < count; i++) {
+        const DynamicSymbol *symbol = &symbols[places[i]];
+        OutputSymbol output = describe(link, symbol);
+        output.symbol.name = symbol->name_size != 0 ? symbol->name_offset : 0;
+        elf_put_named_symbol(cursor, output.symbol, output.section);
     }
 }
 
-static size_t task_count(const Link *link) {
-    return divide_up(link->dynamic_symbols->count, SYMBOLS_PER_TASK);
+static void write_part(const Link *link, Draft *draft, size_t part) {
+    Range range = task_range(part, SYMBOLS_PER_PART, link->dynamic_symbols->count);
+    ElfSymbolCursor cursor = {.symbols = draft_part(draft, OUT_DYNSYM, (range.begin + 1) * sizeof(ElfSymbol),
+                                                    (range.end - range.begin) * sizeof(ElfSymbol))};
+    for (size_t i = range.begin; i < range.end; i += BATCH_SIZE)
+        write_batch(link, link->dynamic_symbols->in_table_order + i, min_u64(BATCH_SIZE, range.end - i), &cursor);
+}
+
+static size_t part_count(const Link *link) {
+    return divide_up(link->dynamic_symbols->count, SYMBOLS_PER_PART);
 }
 
 static uint32_t first_global(const Link *link) {
@@ -200,4 +204,4 @@ static uint32_t first_global(const Link *link) {
     return 1;
 }
 
-const Generator dynamic_symbols_generator = {size, write, task_count, first_global};
+const Generator dynamic_symbols_generator = {size, NULL, write_part, part_count, first_global};

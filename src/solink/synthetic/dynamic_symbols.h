@@ -25,9 +25,10 @@ typedef struct DynamicSymbols {
     uint32_t count;        // without the null symbol
     uint32_t first_hashed; // an index
     uint32_t bucket_count;
-    uint32_t *bucket_ends; // by bucket: the index after its last symbol
-    uint32_t *index_of;    // by id; 0 if it is not in the table
-    uint32_t names_end;    // in .dynstr
+    uint32_t *bucket_ends;    // by bucket: the index after its last symbol
+    uint32_t *index_of;       // by id; 0 if it is not in the table
+    uint32_t *in_table_order; // places in `items`
+    uint32_t names_end;       // in .dynstr
 } DynamicSymbols;
 
 DynamicSymbols *plan_dynamic_symbols(const Link *link);

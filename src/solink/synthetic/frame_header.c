@@ -15,8 +15,7 @@ static uint64_t size(const Link *link) {
     return link->options->eh_frame_header && has_frames ? HEADER_SIZE + link->frames->live_fde_count * ENTRY_SIZE : 0;
 }
 
-static void write(const Link *link, uint8_t *contents, size_t task) {
-    (void)task;
+static void write(const Link *link, uint8_t *contents) {
     uint64_t header = output_address(link, OUT_EH_FRAME_HDR),
              *entries = NEW_ARRAY(uint64_t, link->frames->live_fde_count);
     size_t count = 0;

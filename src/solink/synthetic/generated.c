@@ -1,7 +1,5 @@
 #include "synthetic/generated.h"
 
-#include "layout/layout.h"
-
 #define GENERATORS(X)                          \
     X(OUT_INTERP, interpreter)                 \
     X(OUT_PROPERTY_NOTE, property_note)        \
@@ -36,9 +34,4 @@ GENERATORS(DECLARE)
 const Generator *generator_of(uint32_t output) {
     static const Generator *const generators[STANDARD_OUTPUT_COUNT] = {GENERATORS(REGISTER)};
     return output < STANDARD_OUTPUT_COUNT ? generators[output] : NULL;
-}
-
-uint8_t *sibling_contents(const Link *link, uint8_t *contents, uint32_t own_output, uint32_t other_output) {
-    const OutputSection *outputs = link->layout->outputs;
-    return contents - outputs[own_output].header.offset + outputs[other_output].header.offset;
 }

@@ -24,8 +24,7 @@ static uint64_t slot_value(const Link *link, GotSlot slot) {
     }
 }
 
-static void write(const Link *link, uint8_t *contents, size_t task) {
-    (void)task;
+static void write(const Link *link, uint8_t *contents) {
     for (size_t i = 0; i < link->slots->got.count; i++)
         store64(contents + i * sizeof(uint64_t), slot_value(link, link->slots->got.items[i]));
 }

@@ -22,8 +22,7 @@ static uint64_t gnu_size(const Link *link) {
 }
 
 // A Bloom filter, then each bucket's first symbol, then each symbol's hash, whose low bit ends its bucket.
-static void write_gnu(const Link *link, uint8_t *contents, size_t task) {
-    (void)task;
+static void write_gnu(const Link *link, uint8_t *contents) {
     const DynamicSymbols *symbols = link->dynamic_symbols;
     uint64_t word_count = bloom_word_count(symbols), *bloom = (uint64_t *)(contents + GNU_HEADER_SIZE);
     uint32_t *buckets = (uint32_t *)(bloom + word_count), *hashes = buckets + symbols->bucket_count;
@@ -64,8 +63,7 @@ static uint64_t sysv_size(const Link *link) {
     return 4 * (2 + (uint64_t)sysv_bucket_count(link) + link->dynamic_symbols->count + 1);
 }
 
-static void write_sysv(const Link *link, uint8_t *contents, size_t task) {
-    (void)task;
+static void write_sysv(const Link *link, uint8_t *contents) {
     uint32_t bucket_count = sysv_bucket_count(link);
     uint32_t *header = (uint32_t *)contents, *buckets = header + 2, *chains = buckets + bucket_count;
     header[0] = bucket_count;

@@ -25,8 +25,7 @@ static uint64_t interpreter_size(const Link *link) {
     return interpreter(link) ? strlen(interpreter(link)) + 1 : 0;
 }
 
-static void write_interpreter(const Link *link, uint8_t *contents, size_t task) {
-    (void)task;
+static void write_interpreter(const Link *link, uint8_t *contents) {
     memcpy(contents, interpreter(link), interpreter_size(link));
 }
 
@@ -36,8 +35,7 @@ static uint64_t build_id_note_size(const Link *link) {
 }
 
 // The id itself comes last, since it is a digest of all else.
-static void write_build_id_note(const Link *link, uint8_t *contents, size_t task) {
-    (void)task;
+static void write_build_id_note(const Link *link, uint8_t *contents) {
     write_note_header(contents, "GNU", NT_GNU_BUILD_ID, build_id_size(link->options));
 }
 
@@ -46,8 +44,7 @@ static uint64_t package_note_size(const Link *link) {
     return json && *json ? GNU_NOTE_HEADER_SIZE + align_up(strlen(json) + 1, 4) : 0;
 }
 
-static void write_package_note(const Link *link, uint8_t *contents, size_t task) {
-    (void)task;
+static void write_package_note(const Link *link, uint8_t *contents) {
     const char *json = link->options->package_metadata;
     memcpy(write_note_header(contents, "FDO", NT_FDO_PACKAGING_METADATA, align_up(strlen(json) + 1, 4)), json,
            strlen(json) + 1);
@@ -58,8 +55,7 @@ static uint64_t comment_size(const Link *link) {
     return sizeof STAMP;
 }
 
-static void write_comment(const Link *link, uint8_t *contents, size_t task) {
-    (void)task;
+static void write_comment(const Link *link, uint8_t *contents) {
     memcpy(contents, STAMP, comment_size(link));
 }
 

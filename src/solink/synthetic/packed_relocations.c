@@ -38,8 +38,7 @@ static uint64_t size(const Link *link) {
 }
 
 // Layout never shrinks a section, so there may be room to spare.
-static void write(const Link *link, uint8_t *contents, size_t task) {
-    (void)task;
+static void write(const Link *link, uint8_t *contents) {
     size_t count;
     const uint64_t *words = pack(link, &count);
     for (size_t i = 0; i < link->layout->outputs[OUT_RELR].generated_size / WORD; i++)

@@ -101,8 +101,7 @@ static uint64_t size(const Link *link) {
     return count ? GNU_NOTE_HEADER_SIZE + count * PROPERTY_SIZE : 0;
 }
 
-static void write(const Link *link, uint8_t *contents, size_t task) {
-    (void)task;
+static void write(const Link *link, uint8_t *contents) {
     contents = write_note_header(contents, "GNU", NT_GNU_PROPERTY_TYPE_0, link->properties->list.count * PROPERTY_SIZE);
     FOR_EACH (property, link->properties->list) {
         store32(contents, property->type);
@@ -116,8 +115,7 @@ static uint64_t attributes_size(const Link *link) {
     return link->properties->attributes.size;
 }
 
-static void write_attributes(const Link *link, uint8_t *contents, size_t task) {
-    (void)task;
+static void write_attributes(const Link *link, uint8_t *contents) {
     memcpy(contents, link->properties->attributes.data, link->properties->attributes.size);
 }
 

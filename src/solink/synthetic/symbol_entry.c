@@ -26,6 +26,13 @@ static OutputSymbol describe_external(const Link *link, uint32_t id, const Bindi
     return result;
 }
 
+void prefetch_description(const Link *link, uint32_t id) {
+    const Binding *binding = &link->bindings->symbols[id];
+    __builtin_prefetch(entry_symbol(link->resolution, binding->entry));
+    __builtin_prefetch(binding->section);
+    __builtin_prefetch(&link->resolution->symbols[binding->name]);
+}
+
 OutputSymbol describe_symbol(const Link *link, uint32_t id) {
     const Binding *binding = &link->bindings->symbols[id];
     if (binding->flags & BINDING_EXTERNAL)

@@ -10,3 +10,6 @@ typedef struct {
 } OutputSymbol;
 
 OutputSymbol describe_symbol(const Link *link, uint32_t id);
+
+// Starts to fetch what describe_symbol reads beyond the symbol's Binding and Place.
+void prefetch_description(const Link *link, uint32_t id);

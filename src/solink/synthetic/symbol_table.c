@@ -5,11 +5,12 @@
 #include "parallel.h"
 #include "relocatable/emitted.h"
 #include "scan/needs.h"
+#include "sort.h"
 #include "synthetic/generated.h"
 #include "synthetic/symbol_entry.h"
 #include "synthetic/thunk_symbols.h"
 
-enum { OBJECTS_PER_TASK = 8, PREFETCH_DISTANCE = 8 };
+enum { PREFETCH_DISTANCE = 8 };
 
 typedef struct {
     const Link *link;
@@ -49,8 +50,7 @@ static void count(const Planner *planner, uint32_t id, Str name, SymbolSpan *spa
         intern_find(&planner->retained, name) == NOT_INTERNED && !is_emitted_target(planner->link, id))
         return;
     planner->table->name_sizes[id] = (uint32_t)name.size + 1;
-    span->symbols++;
-    span->name_bytes += elf_string_size(name);
+    span_add(span, name);
 }
 
 static void count_task(void *context, size_t object) {
@@ -71,25 +71,15 @@ static void count_task(void *context, size_t object) {
     planner->table->globals[object] = globals;
 }
 
-static void turn_into_starts(SymbolSpan *spans, size_t count, SymbolSpan *next) {
-    for (size_t i = 0; i < count; i++) {
-        SymbolSpan own = spans[i];
-        spans[i] = *next;
-        next->symbols += own.symbols;
-        next->name_bytes += own.name_bytes;
-    }
-}
-
 static void check_names_fit(SymbolSpan end) {
     if (end.name_bytes > UINT32_MAX)
         diag_fatal("the names of the symbols exceed ELF's limit of 4 GiB; -s or -x would leave them out");
 }
 
 void place_symbol_spans(SymbolTable *table, size_t object_count, uint32_t first) {
-    table->end = (SymbolSpan){first, 1};
-    turn_into_starts(table->locals, object_count, &table->end);
-    table->first_global = table->end.symbols;
-    turn_into_starts(table->globals, object_count, &table->end);
+    SymbolSpan after_locals = turn_into_starts(table->locals, object_count, (SymbolSpan){first, 1});
+    table->first_global = after_locals.symbols;
+    table->end = turn_into_starts(table->globals, object_count, after_locals);
     check_names_fit(table->end);
 }
 
@@ -99,8 +89,8 @@ SymbolTable *plan_symbol_table(const Link *link) {
     if (options->strip == STRIP_ALL && !options->has_retained)
         return table;
     size_t object_count = link->resolution->objects.count;
-    table->locals = NEW_ARRAY(SymbolSpan, object_count);
-    table->globals = NEW_ARRAY(SymbolSpan, object_count);
+    table->locals = NEW_ARRAY(SymbolSpan, object_count + 1);
+    table->globals = NEW_ARRAY(SymbolSpan, object_count + 1);
     table->name_sizes = NEW_ARRAY(uint32_t, link->bindings->count);
     Planner planner = {.link = link, .table = table};
     FOR_EACH (name, options->retained)
@@ -137,25 +127,48 @@ static uint64_t large_indexes_size(const Link *link) {
     return link->layout->output_count >= SHN_LORESERVE ? table_end(link).symbols * sizeof(uint32_t) : 0;
 }
 
-ElfSymbolCursor symbol_table_cursor(const Link *link, uint8_t *contents, SymbolSpan start) {
+ElfSymbolCursor draft_symbols(const Link *link, Draft *draft, SymbolSpan start, SymbolSpan end) {
+    size_t first = start.symbols, count = end.symbols - first,
+           index_size = large_indexes_size(link) ? sizeof(uint32_t) : 0;
     return (ElfSymbolCursor){
-        (ElfSymbol *)contents,
-        large_indexes_size(link) ? sibling_contents(link, contents, OUT_SYMTAB, OUT_SYMTAB_SHNDX) : NULL,
-        (char *)sibling_contents(link, contents, OUT_SYMTAB, OUT_STRTAB), start.symbols, (uint32_t)start.name_bytes};
+        .symbols = draft_part(draft, OUT_SYMTAB, first * sizeof(ElfSymbol), count * sizeof(ElfSymbol)),
+        .large_sections =
+            index_size ? draft_part(draft, OUT_SYMTAB_SHNDX, first * index_size, count * index_size) : NULL,
+        .strings = draft_part(draft, OUT_STRTAB, start.name_bytes, end.name_bytes - start.name_bytes),
+        .next_symbol = start.symbols,
+        .next_string = (uint32_t)start.name_bytes,
+        .first_symbol = start.symbols,
+        .first_string = (uint32_t)start.name_bytes};
 }
 
-static void write(const Link *link, uint8_t *contents, size_t task) {
-    const SymbolTable *table = link->symbol_table;
+static uint64_t span_size(SymbolSpan from, SymbolSpan to) {
+    return (to.symbols - from.symbols) * sizeof(ElfSymbol) + (to.name_bytes - from.name_bytes);
+}
+
+static uint64_t size_before(const SymbolTable *table, size_t object) {
+    return span_size(table->locals[0], table->locals[object]) + span_size(table->globals[0], table->globals[object]);
+}
+
+static size_t part_count(const Link *link) {
+    return 1 + divide_up(size_before(link->symbol_table, link->resolution->objects.count), OUTPUT_PIECE);
+}
+
+static size_t first_object_of(const Link *link, size_t part) {
+    return FIRST_WHERE(i, link->resolution->objects.count, size_before(link->symbol_table, i) >= part * OUTPUT_PIECE);
+}
+
+static ElfSymbolCursor draft_objects(const Link *link, Draft *draft, const SymbolSpan *starts, Range objects) {
+return draft_symbols(link, draft, past_thunk_symbols(link, starts[objects.begin]), past_thunk_symbols(link, starts[objects.end]));
+}
+
+static void write_objects(const Link *link, Draft *draft, Range objects) {
+if (objects.begin == objects.end)
+return;
+const SymbolTable *table = link->symbol_table;
     const Binding *bindings = link->bindings->symbols;
-    Range objects = task_range(task, OBJECTS_PER_TASK, link->resolution->objects.count);
-    if (task == 0 && thunk_symbols(link).symbols != 0)
-        write_thunk_symbols(link, symbol_table_cursor(link, contents, table->locals[0]));
-    ElfSymbolCursor locals =
-        symbol_table_cursor(link, contents, past_thunk_symbols(link, table->locals[objects.begin]));
-    ElfSymbolCursor globals =
-        symbol_table_cursor(link, contents, past_thunk_symbols(link, table->globals[objects.begin]));
-    for (uint32_t id = link->bindings->of[objects.begin].first, end = link->bindings->of[objects.end - 1].end; id < end;
-         id++) {
+    ElfSymbolCursor locals = draft_objects(link, draft, table->locals, objects);
+    ElfSymbolCursor globals = draft_objects(link, draft, table->globals, objects);
+for (uint32_t id = link->bindings->of[objects.begin].first, end = link->bindings->of[objects.end - 1].end; id < end; id++) {
         if (id + PREFETCH_DISTANCE < end && bindings[id + PREFETCH_DISTANCE].name != 0)
             __builtin_prefetch(name_of(link, &bindings[id + PREFETCH_DISTANCE]));
         if (table->name_sizes[id] == 0)
@@ -166,14 +179,19 @@ static void write(const Link *link, uint8_t *contents, size_t task) {
     }
 }
 
-static size_t task_count(const Link *link) {
-    return divide_up(link->resolution->objects.count, OBJECTS_PER_TASK);
+// The first part is the thunks'.
+static void write_part(const Link *link, Draft *draft, size_t part) {
+    SymbolSpan start = link->symbol_table->locals[0];
+    if (part != 0)
+        write_objects(link, draft, (Range){first_object_of(link, part - 1), first_object_of(link, part)});
+    else if (thunk_symbols(link).symbols != 0)
+        write_thunk_symbols(link, draft_symbols(link, draft, start, past_thunk_symbols(link, start)));
 }
 
 static uint32_t first_global(const Link *link) {
     return link->symbol_table->first_global + thunk_symbols(link).symbols;
 }
 
-const Generator symbol_table_generator = {table_size, write, task_count, first_global};
+const Generator symbol_table_generator = {table_size, NULL, write_part, part_count, first_global};
 const Generator symbol_names_generator = {.size = names_size};
 const Generator large_section_indexes_generator = {.size = large_indexes_size};

@@ -1,17 +1,12 @@
 // .symtab and .strtab: the thunks' symbols, each object's local symbols, then each object's globals.
 #pragma once
 
-#include "elf_writer.h"
+#include "output/canvas.h"
 #include "resolve/bindings.h"
-
-// A number of symbols and of bytes for their names: first one object's own, then where its own start.
-typedef struct {
-    uint32_t symbols;
-    uint64_t name_bytes;
-} SymbolSpan;
+#include "synthetic/symbol_span.h"
 
 typedef struct SymbolTable {
-    SymbolSpan *locals, *globals; // by object
+    SymbolSpan *locals, *globals; // by object, and one more for the end
     uint32_t *name_sizes;         // by id: one more than the length of the name; 0 if the symbol is left out
     uint32_t first_global;
     SymbolSpan end; // no symbols if the output is stripped
@@ -25,8 +20,8 @@ void place_symbol_spans(SymbolTable *table, size_t object_count, uint32_t first)
 // The table is planned before layout adds thunks. This moves one of its starts past their symbols.
 SymbolSpan past_thunk_symbols(const Link *link, SymbolSpan start);
 
-// `contents` is the place of .symtab in the file.
-ElfSymbolCursor symbol_table_cursor(const Link *link, uint8_t *contents, SymbolSpan start);
+// For the symbols from `start` up to `end`.
+ElfSymbolCursor draft_symbols(const Link *link, Draft *draft, SymbolSpan start, SymbolSpan end);
 
 // Whether -x or -X drop a local symbol that no relocation of the output names.
 static inline bool is_discardable(Discard discard, const char *name) {

@@ -130,8 +130,7 @@ static uint64_t symbols_size(const Link *link) {
     return has_versions ? (link->dynamic_symbols->count + (uint64_t)1) * sizeof(uint16_t) : 0;
 }
 
-static void write_symbols(const Link *link, uint8_t *contents, size_t task) {
-    (void)task;
+static void write_symbols(const Link *link, uint8_t *contents) {
     FOR_EACH (symbol, *link->dynamic_symbols)
         store16(contents + symbol->index * sizeof(uint16_t), version_of(link, symbol));
 }
@@ -140,8 +139,7 @@ static uint64_t definitions_size(const Link *link) {
     return link->versions->definitions.bytes.count;
 }
 
-static void write_definitions(const Link *link, uint8_t *contents, size_t task) {
-    (void)task;
+static void write_definitions(const Link *link, uint8_t *contents) {
     memcpy(contents, link->versions->definitions.bytes.items, definitions_size(link));
 }
 
@@ -153,8 +151,7 @@ static uint64_t needs_size(const Link *link) {
     return link->versions->needs.bytes.count;
 }
 
-static void write_needs(const Link *link, uint8_t *contents, size_t task) {
-    (void)task;
+static void write_needs(const Link *link, uint8_t *contents) {
     memcpy(contents, link->versions->needs.bytes.items, needs_size(link));
 }
 
@@ -163,5 +160,5 @@ static uint32_t need_count(const Link *link) {
 }
 
 const Generator symbol_versions_generator = {symbols_size, write_symbols};
-const Generator version_definitions_generator = {definitions_size, write_definitions, NULL, definition_count};
-const Generator version_needs_generator = {needs_size, write_needs, NULL, need_count};
+const Generator version_definitions_generator = {definitions_size, write_definitions, .info = definition_count};
+const Generator version_needs_generator = {needs_size, write_needs, .info = need_count};
