@@ -133,6 +133,8 @@ def test_a_file_that_cannot_be_linked_is_written_again(abc):
     update = disturbed_update(abc, True, 1 << 20, True)
     assert update.run("-o/dev/null -einject=linkat:error=ENOENT").returncode == 0
     assert update.outcome() == (update.new, set())
+    failed = update.run("-o/dev/null -einject=linkat:error=ENOENT -einject=sendfile:error=ENOSPC")
+    assert "no space left on device" in failed.stderr and update.outcome() == (update.old, set())
 
 
 def archive_while(work, change):

@@ -22,8 +22,8 @@ def data_object(build, name, size, value=1):
     return build.compile(f"{name}.s", f".data; .globl {name}; {name}: .fill {size}, 1, {value}")
 
 
-def disturbed_link(build, ld, exists, size, has_tmpfile):
-    command = [ld, "-shared --threads=1 -o lib.so", data_object(build, "data", size)]
+def disturbed_link(build, ld, exists, size, has_tmpfile, threads=1):
+    command = [ld, f"-shared --threads={threads} -o lib.so", data_object(build, "data", size)]
     return Disturbed(build, command, "lib.so", b"old" if exists else None, has_tmpfile)
 
 
@@ -42,11 +42,12 @@ def test_a_signal_at_each_system_call(build, ld, situation):
 
 
 def test_failing_mappings(build, ld):
-    link = disturbed_link(build, ld, True, 1 << 20, True)
+    """With many threads the output is mapped, as the input is."""
+    link = disturbed_link(build, ld, True, 1 << 20, True, threads=5)
     calls = re.findall("^mmap.*", link.run("-etrace=mmap").stderr, re.M)
     large = [number for number, call in enumerate(calls, 1)
              if re.match(r"mmap\(NULL, 10\d{5}, .*(PROT_READ, MAP_PRIVATE|MAP_SHARED), ", call)]
-    assert len(large) >= 1
+    assert len(large) == 2
     for number in large:
         assert link.run(f"-o/dev/null -einject=mmap:error=ENOMEM:when={number}").returncode == 0
         assert link.outcome() == (link.new, set())

@@ -3,15 +3,14 @@
 import collections
 import re
 
-OUTPUT_CALLS = ("openat,fallocate,ftruncate,write,writev,pwrite64,pwritev,copy_file_range,fchown,fchmod,flock,close,"
-                "linkat,renameat,renameat2,utimensat")
+OUTPUT_CALLS = "openat,fallocate,write,pwrite64,fchown,fchmod,flock,close,linkat,renameat,renameat2,utimensat"
 STRACE = "env --default-signal strace -qq"  # a shell's background job ignores SIGINT
 ERRORS = [("ENOSPC", "no space left on device"), ("EDQUOT", "disk quota exceeded"), ("EIO", "input/output error")]
 SIGNALS = ["INT", "TERM", "PWR", "KILL"]
 
 # Whether the output exists, the size of an input, and whether the file system has O_TMPFILE.
-SITUATIONS = {"small": (True, 10, True), "new": (False, 10, True), "mapped": (True, 1 << 20, True),
-              "no-tmpfile": (True, 10, False), "new-no-tmpfile": (False, 10, False)}
+SITUATIONS = {"small": (True, 10, True), "new": (False, 10, True), "large": (True, 1 << 20, True),
+              "no-tmpfile": (True, 10, False), "new-no-tmpfile": (False, 1 << 20, False)}
 
 
 def is_sanitized(program):

@@ -2,10 +2,16 @@
 
 #include "parallel.h"
 
+static bool has_global_signature(const Unit *unit, uint32_t section) {
+    const ElfSection *header = &unit->elf.sections[section];
+    return header->type == SHT_GROUP && header->info >= unit->symbols.first_global;
+}
+
 static Error start_group(Unit *unit, uint32_t section) {
     if (unit->groups.count == MOST_GROUPS)
         return arena_format("too many COMDAT groups: the limit is %d", MOST_GROUPS);
     PUSH(unit->groups, (ComdatGroup){.section = section});
+    unit->local_signature_count += !has_global_signature(unit, section);
     if (!unit->group_of_section)
         unit->group_of_section = NEW_ARRAY(uint32_t, unit->elf.section_count);
     return NULL;
@@ -129,7 +135,7 @@ static void intern_signatures(Unit *unit, InternTable *names, Range batch) {
         ComdatGroup *group = &unit->groups.items[i];
         uint32_t symbol = unit->elf.sections[group->section].info;
         bool is_linkonce = unit->elf.sections[group->section].type != SHT_GROUP;
-        if (!is_linkonce && symbol >= unit->symbols.first_global) {
+        if (has_global_signature(unit, group->section)) {
             group->signature = unit_mention(unit, symbol)->name;
         } else {
             strings[count] =

@@ -79,7 +79,7 @@ void unit_parse(Unit *unit, const Target *target) {
 }
 
 size_t unit_name_count(const Unit *unit) {
-    return unit->is_interned || unit->error ? 0 : unit_global_count(unit) + unit->groups.count;
+    return unit->is_interned || unit->error ? 0 : (size_t)unit_global_count(unit) + unit->local_signature_count;
 }
 
 void unit_intern(Unit *unit, InternTable *names, const Target *target) {

@@ -74,8 +74,9 @@ typedef struct Unit {
     Mention *mentions; // for the symbols from symbols.first_global on
 
     VECTOR(ComdatGroup) groups;
-    uint32_t *group_of_section; // as Mention.group; NULL if there are no groups
-    IdList plain_groups;        // the SHT_GROUP sections that are not COMDAT
+    uint32_t local_signature_count; // of groups that no global symbol names
+    uint32_t *group_of_section;     // as Mention.group; NULL if there are no groups
+    IdList plain_groups;            // the SHT_GROUP sections that are not COMDAT
     LibraryInfo library;
 } Unit;
 

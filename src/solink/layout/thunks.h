@@ -6,7 +6,7 @@
 #pragma once
 
 #include "layout/layout.h"
-#include "synthetic/symbol_table.h"
+#include "synthetic/symbol_span.h"
 
 typedef enum {
     THUNK_FAR_JUMP, // reaches a symbol at any distance, through a register

@@ -179,13 +179,12 @@ static Error add_section_start(LayoutOptions *layout, const Option *option) {
     SectionStart start = {.section = section};
     if (!parse_number(address, 16, &start.address))
         return invalid_argument(option, STR("a hexadecimal address"));
-    FOR_EACH (earlier, layout->section_starts) {
-        if (text_equal(earlier->section, section)) {
-            *earlier = start;
-            return NULL;
-        }
+    uint32_t *place = text_map_entry(&layout->section_start_places, str_of(section));
+    if (*place == 0) {
+        PUSH(layout->section_starts, start);
+        *place = (uint32_t)layout->section_starts.count;
     }
-    PUSH(layout->section_starts, start);
+    layout->section_starts.items[*place - 1] = start;
     return NULL;
 }
 

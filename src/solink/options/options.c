@@ -36,11 +36,8 @@ const char *find_script(const InputOptions *inputs, const char *name) {
 }
 
 const SectionStart *find_section_start(const LayoutOptions *layout, const char *section) {
-    const SectionStart *found = NULL;
-    FOR_EACH (start, layout->section_starts)
-        if (text_equal(start->section, section))
-            found = start;
-    return found;
+    uint32_t place = text_map_get(&layout->section_start_places, str_of(section));
+return place ? &layout->section_starts.items[place - 1] : NULL;
 }
 
 // The defaults are those of Debian's GNU ld.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "input/expression.h"
+#include "text_map.h"
 #include "version_script.h"
 
 // Ends the message for anything that GNU ld can link and solink cannot.
@@ -129,6 +130,7 @@ typedef struct {
     uint64_t image_base, stack_size;
     bool has_image_base;
     VECTOR(SectionStart) section_starts;
+    TextMap section_start_places; // by name: the place in that list, from 1
     TextList symbol_order;
     SectionSort sort_sections;
     CommonSort sort_common;

@@ -111,14 +111,28 @@ static void tabulate_actions(Scan *scan) {
                     (reach == REACH_ZERO || (reach >= REACH_IMPORT_DATA && reach <= REACH_MISSING) ? NEEDS_MENTION : 0);
 }
 
+static ALWAYS_INLINE void add_site(DynamicSites *sites, const InputSection *section, const ElfRela *site,
+                                   DynamicKind kind) {
+    SiteRun *last = sites->runs.count ? &sites->runs.items[sites->runs.count - 1] : NULL;
+    if (last && last->items + last->count == site && last->section == section && last->kind == kind)
+        last->count++;
+    else
+        PUSH(sites->runs, (SiteRun){section, site, 1, kind});
+    sites->count++;
+    sites->relative_count += kind == DYNAMIC_RELATIVE;
+    sites->ifunc_count += kind == DYNAMIC_IFUNC;
+}
+
+void add_made_site(DynamicSites *sites, const InputSection *section, uint64_t offset, uint32_t id, DynamicKind kind) {
+    ElfRela site = {.offset = offset, .symbol = id};
+    add_site(sites, section, arena_copy(&site, sizeof site, sizeof site), kind);
+}
+
 static void record_site(const Scan *scan, const InputSection *section, const ElfRela *relocation, uint32_t id) {
     const Link *link = scan->link;
     Reach reach = link->bindings->reach[id];
-    uint64_t offset = UNLIKELY(section->kind == SECTION_FRAMES)
-                          ? frame_output_offset(section->frames, relocation->offset)
-                          : relocation->offset;
     DynamicKind kind = is_import(reach) ? DYNAMIC_WORD : reach == REACH_IFUNC ? DYNAMIC_IFUNC : DYNAMIC_RELATIVE;
-    add_site(&scan->result->sites[section->object], (DynamicSite){section, offset, relocation->addend, id, kind});
+    add_site(&scan->result->sites[section->object], section, relocation, kind);
 
     OutputNeeds *output = &scan->of_object[section->object];
     if (LIKELY(section->flags & SHF_WRITE) || (standard_flags(section->output) & SHF_WRITE) || output->text_relocations)
@@ -177,13 +191,7 @@ static void scan_range(const Scan *scan, const InputSection *section, uint32_t f
 static void scan_task(void *context, size_t object) {
     const Scan *scan = context;
     const ObjectSections *sections = &scan->link->sections->of[object];
-    DynamicSites *sites = &scan->result->sites[object];
-    if (is_position_independent(scan->link->options)) {
-        FOR_EACH (section, *sections)
-            sites->list.capacity += (section->flags & SHF_WRITE) && is_live(section) ? section->relocation_count : 0;
-        sites->list.items = NEW_ARRAY(DynamicSite, sites->list.capacity);
-    }
-
+    scan->result->sites[object].ids = scan->link->bindings->of[object].ids;
     FOR_EACH (section, *sections) {
         if (section->relocation_count == 0 || !is_loaded(section) || !is_live(section))
             continue;

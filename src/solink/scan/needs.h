@@ -16,18 +16,18 @@ enum {
     NEEDS_MENTION = 1 << 7,       // live code uses it; recorded for imports, and absolute symbols that are called
 };
 
-// A word that the loader writes.
+// Words that the loader writes in one way, each described by a relocation. Tables of pointers make long runs.
 typedef struct {
     const InputSection *section; // NULL for the GOT
-    uint64_t offset;
-    int64_t addend;
-    uint32_t symbol;
+    const ElfRela *items;
+    uint32_t count;
     uint32_t kind; // a DynamicKind
-} DynamicSite;
+} SiteRun;
 
 typedef struct {
-    VECTOR(DynamicSite) list;
-    uint32_t relative_count, ifunc_count;
+    VECTOR(SiteRun) runs;
+    const uint32_t *ids; // of an object's symbols; NULL if the linker made the relocations, which then hold ids
+    uint32_t count, relative_count, ifunc_count;
 } DynamicSites;
 
 typedef struct {
@@ -51,10 +51,11 @@ static inline unsigned needs_of(const Needs *needs, uint32_t id) {
     return atomic_load_explicit(&needs->of_symbol[id], memory_order_relaxed);
 }
 
-static inline void add_site(DynamicSites *sites, DynamicSite site) {
-    PUSH(sites->list, site);
-    sites->relative_count += site.kind == DYNAMIC_RELATIVE;
-    sites->ifunc_count += site.kind == DYNAMIC_IFUNC;
+// Adds a word that no input describes.
+void add_made_site(DynamicSites *sites, const InputSection *section, uint64_t offset, uint32_t id, DynamicKind kind);
+
+static inline uint32_t site_symbol(const DynamicSites *sites, const ElfRela *site) {
+    return sites->ids ? sites->ids[site->symbol] : site->symbol;
 }
 
 // In a program, TLS is at a known distance from the thread pointer, so the code that asks the loader can be rewritten.

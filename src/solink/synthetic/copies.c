@@ -106,7 +106,7 @@ static void copy(Copier *copier, uint32_t id) {
         .alignment_log2 = alignment_log2(library, symbol->definition.index),
         .is_live = true};
     PUSH(copier->result->sections, section);
-    add_site(&copier->result->sites, (DynamicSite){section, 0, 0, id, DYNAMIC_COPY});
+    add_made_site(&copier->result->sites, section, 0, id, DYNAMIC_COPY);
     point_at(copier, id, section);
     move_aliases(copier, id, symbol->definition, section);
 }

@@ -9,24 +9,25 @@
 
 enum { RELOCATIONS_PER_PART = OUTPUT_PIECE / sizeof(ElfRela) };
 
+// Where a site goes.
+typedef enum { TO_RELATIVES, TO_PACKED, TO_IFUNCS, TO_OTHERS } Table;
+
 // An ifunc whose PLT entry stands as its address is, to a pointer, an ordinary local symbol.
-static DynamicKind final_kind(const Link *link, const DynamicSite *site) {
-    bool is_canonical =
-        UNLIKELY(site->kind == DYNAMIC_IFUNC) && (needs_of(link->needs, site->symbol) & NEEDS_CANONICAL_PLT);
-    return is_canonical ? DYNAMIC_RELATIVE : site->kind;
+static ALWAYS_INLINE Table table_for(const Link *link, const DynamicSites *sites, const SiteRun *run,
+                                     const ElfRela *site) {
+    if (run->kind != DYNAMIC_RELATIVE && run->kind != DYNAMIC_IFUNC)
+        return TO_OTHERS;
+    if (run->kind == DYNAMIC_IFUNC && !(needs_of(link->needs, site_symbol(sites, site)) & NEEDS_CANONICAL_PLT))
+        return TO_IFUNCS;
+    const InputSection *section = run->section;
+    bool is_packed =
+        link->options->dynamic.pack_relative && site->offset % 8 == 0 &&
+        (!section || (section->alignment_log2 >= 3 && !(section->flags & SHF_EXECINSTR))); // code may shrink
+    return is_packed ? TO_PACKED : TO_RELATIVES;
 }
 
-bool is_packed(const Link *link, const DynamicSite *site) {
-    return link->options->dynamic.pack_relative && final_kind(link, site) == DYNAMIC_RELATIVE &&
-           site->offset % 8 == 0 &&
-           (!site->section ||
-            (site->section->alignment_log2 >= 3 && !(site->section->flags & SHF_EXECINSTR))); // code may shrink
-}
-
-uint64_t site_address(const Link *link, const DynamicSite *site) {
-    if (site->section && UNLIKELY(site->section->kind == SECTION_SHRUNK))
-        return selected_address(site->section, site->offset);
-    return (site->section ? site->section->address : output_address(link, OUT_GOT)) + site->offset;
+static ALWAYS_INLINE uint64_t site_address(const Link *link, const SiteRun *run, const ElfRela *site) {
+    return run->section ? address_in_section(run->section, site->offset) : output_address(link, OUT_GOT) + site->offset;
 }
 
 typedef struct {
@@ -41,17 +42,20 @@ static void count_task(void *context, size_t index) {
         list->relative_count = list->sites->relative_count;
         return;
     }
-    FOR_EACH (site, list->sites->list) {
-        list->packed_count += is_packed(link, site);
-        list->relative_count += final_kind(link, site) == DYNAMIC_RELATIVE && !is_packed(link, site);
-        list->ifunc_count += final_kind(link, site) == DYNAMIC_IFUNC;
+    FOR_EACH (run, list->sites->runs) {
+        FOR_EACH (site, *run) {
+            Table table = table_for(link, list->sites, run, site);
+            list->relative_count += table == TO_RELATIVES;
+            list->packed_count += table == TO_PACKED;
+            list->ifunc_count += table == TO_IFUNCS;
+        }
     }
 }
 
 DynamicRelocations *plan_dynamic_relocations(const Link *link) {
     DynamicRelocations *result = NEW(DynamicRelocations);
     for (size_t i = 0; i < link->resolution->objects.count; i++)
-        if (link->needs->sites[i].list.count != 0)
+        if (link->needs->sites[i].count != 0)
             PUSH(result->lists, (SiteList){.sites = &link->needs->sites[i]});
     PUSH(result->lists, (SiteList){.sites = &link->slots->got_sites});
     PUSH(result->lists, (SiteList){.sites = &link->copies->sites});
@@ -61,38 +65,58 @@ DynamicRelocations *plan_dynamic_relocations(const Link *link) {
         result->relative_count += list->relative_count;
         result->packed_count += list->packed_count;
         result->ifunc_count += list->ifunc_count;
-        result->other_count += list->sites->list.count - list->relative_count - list->packed_count - list->ifunc_count;
+        result->other_count += list->sites->count - list->relative_count - list->packed_count - list->ifunc_count;
     }
     return result;
 }
 
-static ElfRela relocation_for(const Link *link, const DynamicSite *site, DynamicKind kind) {
-    ElfRela relocation = {site_address(link, site), link->target->dynamic_types[kind], 0, site->addend};
-    const Place *place = &link->slots->places[site->symbol];
+uint64_t *list_packed_addresses(const Link *link) {
+    uint64_t *addresses = NEW_ARRAY(uint64_t, link->dynamic_relocations->packed_count), *next = addresses;
+    FOR_EACH (list, link->dynamic_relocations->lists)
+        FOR_EACH (run, list->sites->runs)
+            FOR_EACH (site, *run)
+                if (table_for(link, list->sites, run, site) == TO_PACKED)
+                    *next++ = site_address(link, run, site);
+    return addresses;
+}
+
+static ALWAYS_INLINE ElfRela relocation_for(const Link *link, DynamicKind kind, uint64_t address, uint32_t id,
+                                            int64_t addend) {
+    ElfRela relocation = {address, link->target->dynamic_types[kind], 0, addend};
+    const Place *place = &link->slots->places[id];
     if (kind == DYNAMIC_RELATIVE)
-        relocation.addend = (int64_t)symbol_value(link, site->symbol, site->addend);
+        relocation.addend = (int64_t)symbol_value(link, id, addend);
     else if (kind == DYNAMIC_IFUNC)
-        relocation.addend += (int64_t)definition_address(link, site->symbol);
+        relocation.addend += (int64_t)definition_address(link, id);
     else if (is_import(place->reach))
-        relocation.symbol = link->dynamic_symbols->index_of[site->symbol];
+        relocation.symbol = link->dynamic_symbols->index_of[id];
     else if (kind != DYNAMIC_TLS_MODULE) // the output's own TLS needs no lookup
         relocation.addend = (int64_t)(place->address - link->layout->tls.address);
     return relocation;
 }
 
-static void write_others(const Link *link, ElfRela *output) {
-    size_t count = link->dynamic_relocations->other_count, next = 0;
-    ElfRela *unsorted = NEW_ARRAY(ElfRela, count);
-    uint64_t *order = NEW_ARRAY(uint64_t, count);
-    FOR_EACH (list, link->dynamic_relocations->lists) {
-        FOR_EACH (site, list->sites->list) {
-            if (site->kind == DYNAMIC_RELATIVE || site->kind == DYNAMIC_IFUNC)
-                continue;
-            unsorted[next] = relocation_for(link, site, site->kind);
-            order[next] = (uint64_t)unsorted[next].symbol << 32 | next;
-            next++;
-        }
+// Writes those of `sites` that go to `table`, and returns their end.
+static ALWAYS_INLINE ElfRela *write_sites(const Link *link, const DynamicSites *sites, Table table, ElfRela *output) {
+    FOR_EACH (run, sites->runs) {
+        if (table == TO_OTHERS && run->kind == DYNAMIC_RELATIVE)
+            continue;
+        DynamicKind kind = table == TO_RELATIVES ? DYNAMIC_RELATIVE : run->kind;
+        FOR_EACH (site, *run)
+            if (table_for(link, sites, run, site) == table)
+                *output++ =
+                    relocation_for(link, kind, site_address(link, run, site), site_symbol(sites, site), site->addend);
     }
+    return output;
+}
+
+static void write_others(const Link *link, ElfRela *output) {
+    size_t count = link->dynamic_relocations->other_count;
+    ElfRela *unsorted = NEW_ARRAY(ElfRela, count), *next = unsorted;
+    FOR_EACH (list, link->dynamic_relocations->lists)
+        next = write_sites(link, list->sites, TO_OTHERS, next);
+    uint64_t *order = NEW_ARRAY(uint64_t, count);
+    for (size_t i = 0; i < count; i++)
+        order[i] = (uint64_t)unsorted[i].symbol << 32 | i;
     radix_sort(order, count, 32);
     for (size_t i = 0; i < count; i++)
         output[i] = unsorted[(uint32_t)order[i]];
@@ -127,9 +151,7 @@ static void write_dynamic(const Link *link, Draft *draft, size_t part) {
     ElfRela *output = draft_relocations(draft, first->first_relative,
                                         last->first_relative + last->relative_count - first->first_relative);
     for (size_t i = range.begin; i < range.end; i++)
-        FOR_EACH (site, all->lists.items[i].sites->list)
-            if (final_kind(link, site) == DYNAMIC_RELATIVE && !is_packed(link, site))
-                *output++ = relocation_for(link, site, DYNAMIC_RELATIVE);
+        output = write_sites(link, all->lists.items[i].sites, TO_RELATIVES, output);
 }
 
 static uint64_t plt_size(const Link *link) {
@@ -138,15 +160,12 @@ static uint64_t plt_size(const Link *link) {
 
 static void write_plt(const Link *link, uint8_t *contents) {
     ElfRela *output = (ElfRela *)contents;
-    for (uint32_t i = 0; i < link->slots->plt.count; i++) {
-        DynamicSite slot = {NULL, plt_slot_address(link, i) - output_address(link, OUT_GOT), 0,
-                            link->slots->plt.items[i], 0};
-        *output++ = relocation_for(link, &slot, i < link->slots->lazy_count ? DYNAMIC_JUMP_SLOT : DYNAMIC_IFUNC);
-    }
+    for (uint32_t i = 0; i < link->slots->plt.count; i++)
+        *output++ = relocation_for(link, i < link->slots->lazy_count ? DYNAMIC_JUMP_SLOT : DYNAMIC_IFUNC,
+                                   plt_slot_address(link, i), link->slots->plt.items[i], 0);
     FOR_EACH (list, link->dynamic_relocations->lists)
-        for (size_t i = 0; list->ifunc_count != 0 && i < list->sites->list.count; i++)
-            if (final_kind(link, &list->sites->list.items[i]) == DYNAMIC_IFUNC)
-                *output++ = relocation_for(link, &list->sites->list.items[i], DYNAMIC_IFUNC);
+        if (list->ifunc_count != 0)
+            output = write_sites(link, list->sites, TO_IFUNCS, output);
 }
 
 // The section that the relocations apply to, if there is only one.

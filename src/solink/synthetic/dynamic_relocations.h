@@ -20,7 +20,5 @@ typedef struct DynamicRelocations {
 
 DynamicRelocations *plan_dynamic_relocations(const Link *link);
 
-// Whether the site goes to .relr.dyn.
-bool is_packed(const Link *link, const DynamicSite *site);
-
-uint64_t site_address(const Link *link, const DynamicSite *site);
+// The addresses that .relr.dyn is to hold, in no order; there are `packed_count`.
+uint64_t *list_packed_addresses(const Link *link);

@@ -8,12 +8,8 @@ enum { WORD = 8, BITMAP_WORDS = 63, EMPTY_BITMAP = 1 };
 
 // Returns the packed words, and their number in `count`.
 static uint64_t *pack(const Link *link, size_t *count) {
-    size_t total = 0;
-    uint64_t *addresses = NEW_ARRAY(uint64_t, link->dynamic_relocations->packed_count);
-    FOR_EACH (list, link->dynamic_relocations->lists)
-        FOR_EACH (site, list->sites->list)
-            if (is_packed(link, site))
-                addresses[total++] = site_address(link, site);
+    size_t total = link->dynamic_relocations->packed_count;
+    uint64_t *addresses = list_packed_addresses(link);
     radix_sort(addresses, total, 0);
 
     *count = 0;

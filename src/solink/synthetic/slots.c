@@ -15,7 +15,7 @@ static void add_slot(Slots *slots, uint32_t symbol, SlotContent content) {
 
 // The slot of a relative relocation holds the address too, since a packed one has no addend.
 static void add_dynamic_slot(Slots *slots, uint32_t symbol, DynamicKind kind) {
-    add_site(&slots->got_sites, (DynamicSite){NULL, slots->got.count * sizeof(uint64_t), 0, symbol, kind});
+    add_made_site(&slots->got_sites, NULL, slots->got.count * sizeof(uint64_t), symbol, kind);
     add_slot(slots, symbol, kind == DYNAMIC_RELATIVE || kind == DYNAMIC_IFUNC ? SLOT_ADDRESS : SLOT_LOADER);
 }
 
