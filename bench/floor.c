@@ -47,7 +47,7 @@ static void copy_input(void *context, size_t index) {
 
 int main(int argc, char **argv) {
     Job job = {0};
-    if (argc < 4 || expand_response_files((const char *const *)argv + 3, (size_t)argc - 3, &job.inputs))
+    if (argc < 4 || expand_response_files((const char *const *)argv + 3, (size_t)argc - 3, &job.inputs, NULL))
         errx(1, "usage: floor OUTPUT SIZE INPUT...");
     if (job.inputs.count > 1)
         parallel_start();

@@ -309,7 +309,7 @@ Options parse_options(int count, char **arguments) {
         exit(EXIT_FAILURE);
     }
     PUSH(parser.words, arguments[0]);
-    Error error = expand_response_files((const char *const *)arguments + 1, (size_t)count - 1, &parser.words);
+    Error error = expand_response_files((const char *const *)arguments + 1, (size_t)count - 1, &parser.words, NULL);
     if (error)
         diag_fatal("%s", error);
     if (options->is_ranlib)

@@ -10,7 +10,7 @@ enum {
 };
 
 typedef struct {
-    TextList *words;
+    TextList *words, *files;
     unsigned nested_files;
 } Expansion;
 
@@ -65,6 +65,8 @@ static Error expand(Expansion *expansion, const char *argument, unsigned depth) 
     if (error)
         return arena_format("cannot read response file %s: %s", path, error);
 
+    if (expansion->files)
+        PUSH(*expansion->files, path);
     TextList words = {0};
     split_words(text, &words);
     for (size_t i = 0; i < words.count && !error; i++)
@@ -72,8 +74,8 @@ static Error expand(Expansion *expansion, const char *argument, unsigned depth) 
     return error;
 }
 
-Error expand_response_files(const char *const *arguments, size_t count, TextList *expanded) {
-    Expansion expansion = {.words = expanded};
+Error expand_response_files(const char *const *arguments, size_t count, TextList *expanded, TextList *files) {
+    Expansion expansion = {expanded, files, 0};
     Error error = NULL;
     for (size_t i = 0; i < count && !error; i++)
         error = expand(&expansion, arguments[i], 0);

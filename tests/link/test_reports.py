@@ -175,9 +175,11 @@ def test_report_that_cannot_be_written_leaves_the_old_output(build):
     ("--version-script lib.map -Map lib.map", "both as an input and as a report"),
     ("--check-interface lib.abi -Map lib.abi", "both as an input and as a report"),
     ("--whole-archive thin.a -Map unused.o", "both as an input and as a report"),
+    ("@words -Map words", "both as an input and as a report"),
     ("alias.o --dependency-file unused.o", "unused.o, which is an ELF file"),
     ("-Map x --dependency-file ./x", "for two reports"), ("--interface lib.abi -Map lib.abi", "for two reports")])
 def test_report_replaces_no_other_file_of_the_link(build, options, cause):
+    build.write("words", "-z now")
     build.write("lib.map", "{ local: *; };")
     build.write("lib.abi", "solink-interface 1")
     build.archive("thin.a", "unused.o", key="rcsT")

@@ -139,6 +139,13 @@ def test_called_weak_function_keeps_the_address_zero(build):
     build.run(build.program("main.o use.o -no-pie"))
 
 
+@pytest.mark.parametrize("kind, visibility", [("-pie", ""), ("-pie", ".hidden absent"), ("-shared", ".hidden absent")])
+def test_distance_to_an_absent_symbol_is_refused_if_the_code_can_move(build, kind, visibility):
+    build.compile("use.s", f".weak absent; {visibility}; .globl _start; _start: lea absent(%rip), %rax")
+    message = build.link_error(kind, "use.o", direct=True)
+    assert "absent" in message and "R_X86_64_PC32" in message
+
+
 @pytest.mark.beyond_gnu
 def test_tls_call_without_its_prefix_is_refused(build):
     """Relaxing it would overwrite the instruction before."""

@@ -12,7 +12,7 @@ static const char *words_of(const char *text) {
 
 static const char *expanded(const char *path) {
     TextList words = {0};
-    Error error = expand_response_files((const char *[]){"first", arena_format("@%s", path), "last"}, 3, &words);
+    Error error = expand_response_files((const char *[]){"first", arena_format("@%s", path), "last"}, 3, &words, NULL);
     return error ? error : joined(words);
 }
 

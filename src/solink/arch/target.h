@@ -109,9 +109,10 @@ typedef struct Target {
     uint16_t large_common_index;
     uint32_t feature_property; // the GNU property whose bits every object must have for the output to have them
 
-    uint32_t attributes_type;  // of the sections that tell the linker how an object was built, or 0
-    uint8_t variant_call_flag; // in st_other, of a function that must not be bound lazily; or 0
-    int64_t variant_call_tag;  // tells the loader that the PLT has such a function
+    uint32_t attributes_type;         // of the sections that tell the linker how an object was built, or 0
+    uint32_t attributes_segment_type; // if the output has such a section too
+    uint8_t variant_call_flag;        // in st_other, of a function that must not be bound lazily; or 0
+    int64_t variant_call_tag;         // tells the loader that the PLT has such a function
 
     const struct StandardSymbol *symbols; // those that the linker defines on this machine alone
     uint32_t symbol_count;

@@ -181,7 +181,7 @@ void copy_file_offsets(Layout *layout) {
             layout->outputs[*output].header.offset =
                 layout->image.sections.items[layout->outputs[*output].index].header.offset;
     FOR_EACH (segment, layout->image.segments)
-        if (segment->type == PT_RISCV_ATTRIBUTES)
+        if (segment->type >= PT_LOPROC && segment->type <= PT_HIPROC) // the target's, for its attributes
             segment->offset = layout->outputs[OUT_ATTRIBUTES].header.offset;
 }
 

@@ -211,7 +211,7 @@ static void list_segments(const Planner *planner) {
     add_segment(layout, PT_GNU_PROPERTY, PF_R, OUT_PROPERTY_NOTE, OUT_PROPERTY_NOTE);
     add_segment(layout, PT_GNU_EH_FRAME, PF_R, OUT_EH_FRAME_HDR, OUT_EH_FRAME_HDR);
     if (layout->outputs[OUT_ATTRIBUTES].is_present) // it gets its offset with the sections that are not loaded
-        PUSH(image->segments, (ElfSegment){PT_RISCV_ATTRIBUTES, PF_R,
+        PUSH(image->segments, (ElfSegment){planner->link->target->attributes_segment_type, PF_R,
                                            .file_size = layout->outputs[OUT_ATTRIBUTES].header.size, .alignment = 1});
     PUSH(image->segments, (ElfSegment){PT_GNU_STACK, PF_R | PF_W | (has_executable_stack(planner->link) ? PF_X : 0),
                                        .memory_size = planner->link->options->layout.stack_size, .alignment = 16});

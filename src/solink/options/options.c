@@ -37,7 +37,7 @@ const char *find_script(const InputOptions *inputs, const char *name) {
 
 const SectionStart *find_section_start(const LayoutOptions *layout, const char *section) {
     uint32_t place = text_map_get(&layout->section_start_places, str_of(section));
-return place ? &layout->section_starts.items[place - 1] : NULL;
+    return place ? &layout->section_starts.items[place - 1] : NULL;
 }
 
 // The defaults are those of Debian's GNU ld.
@@ -189,7 +189,7 @@ static bool has_inputs(const InputSpecs *inputs) {
 
 static Error read_command_line(Settings *settings, const char *const *arguments, size_t count) {
     TextList words = {0};
-    Error error = expand_response_files(arguments, count, &words);
+    Error error = expand_response_files(arguments, count, &words, &settings->options.inputs.response_files);
     if (error)
         return error;
     OptionReader *reader = option_reader_start(words.items, words.count);

@@ -69,9 +69,10 @@ typedef struct {
 
 typedef struct {
     InputSpecs list;
-    TextList search_paths; // -L, then SEARCH_DIR; a leading "=" or "$SYSROOT" is still there
-    TextList rpath_links;  // split at colons
-    TextList read_files;   // the scripts and lists read for options, for --dependency-file
+    TextList search_paths;   // -L, then SEARCH_DIR; a leading "=" or "$SYSROOT" is still there
+    TextList rpath_links;    // split at colons
+    TextList response_files; // not for --dependency-file, since a compiler's are temporary
+    TextList read_files;     // the scripts and lists read for options, for --dependency-file
     const char *sysroot;
     const char *emulation;     // -m
     const char *output_format; // OUTPUT_FORMAT or --oformat

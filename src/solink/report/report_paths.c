@@ -29,6 +29,8 @@ static void check_path(const Link *link, const char *path) {
     if (is_same_entry(path, link->options->output))
         diag_fatal("%s is named both as the output and as a report", path);
     TextList inputs = list_files_read(link);
+    FOR_EACH (file, link->options->inputs.response_files)
+        PUSH(inputs, *file);
     FOR_EACH (input, inputs)
         if (is_same_entry(path, *input) && !(path == options->interface && *input == options->checked_interface))
             diag_fatal("%s is named both as an input and as a report", path);

@@ -1,5 +1,7 @@
 #include "synthetic/thunk_symbols.h"
 
+#include "resolve/bindings.h"
+
 static const char prefix[] = "__";
 
 // With these, the names are GNU ld's.

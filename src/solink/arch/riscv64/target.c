@@ -147,6 +147,7 @@ const Target riscv64_target = {
     .got_plt_reserved = 2,
     .feature_property = GNU_PROPERTY_LOPROC,
     .attributes_type = SHT_RISCV_ATTRIBUTES,
+    .attributes_segment_type = PT_RISCV_ATTRIBUTES,
     .variant_call_flag = STO_RISCV_VARIANT_CC,
     .variant_call_tag = DT_RISCV_VARIANT_CC,
     .symbols = symbols,

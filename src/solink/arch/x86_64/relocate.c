@@ -131,12 +131,22 @@ static __attribute__((noinline)) unsigned relocate_uncommon(const Patch *patch, 
     return 0;
 }
 
+// No distance leads to address 0 from code that can be loaded anywhere. Like GNU ld, this lets data pass.
+static COLD void check_distance_to_absent(const Link *link, const InputSection *section, const ElfRela *relocation,
+                                          uint32_t id) {
+    const Symbol *symbol = &link->resolution->symbols[link->bindings->symbols[id].name];
+    if (is_position_independent(link->options) && (section->flags & (SHF_ALLOC | SHF_WRITE)) == SHF_ALLOC &&
+        !(symbol->flags & SYMBOL_USED_STRONGLY))
+        report_not_pic(link, section, relocation, id);
+}
+
 // R_X86_64_PC32 can share the way of a call, since a PLT entry stands as the address of each function that it names.
 // Only an undefined weak one keeps the address 0.
 static ALWAYS_INLINE uint64_t relative_destination(const Patch *patch, const Operands *operands) {
-    if (UNLIKELY(operands->place->reach == REACH_IMPORT_WEAK) && operands->relocation->type == R_X86_64_PC32)
-        return operands->value;
-    return patch_call_target(patch, operands);
+    if (LIKELY(!patch_is_absent(operands)) || operands->relocation->type != R_X86_64_PC32)
+        return patch_call_target(patch, operands);
+    check_distance_to_absent(patch->link, patch->section, operands->relocation, operands->id);
+    return operands->value;
 }
 
 // Calls, distances and pointers are nineteen in twenty of all relocations.
