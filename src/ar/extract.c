@@ -87,6 +87,24 @@ static void choose_paths(Extraction *extraction) {
     }
 }
 
+static bool has_folders(Members members) {
+    FOR_EACH (member, members)
+        if (strchr((*member)->name, '/'))
+            return true;
+    return false;
+}
+
+// Different names with folders can meet at one file, as "x", "./x" and "x/y" do. Their order must then decide.
+static void write_files(Extraction *extraction) {
+    if (has_folders(extraction->members)) {
+        for (size_t i = 0; i < extraction->members.count; i++)
+            extract_task(extraction, i);
+        return;
+    }
+    share_work_on(extraction->members);
+    parallel_for(extraction->members.count, extract_task, extraction);
+}
+
 void extract_members(const Options *options, Members members) {
     const char *folder = options->output_folder ? options->output_folder : ".";
     Extraction extraction = {options, open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC), members,
@@ -94,8 +112,7 @@ void extract_members(const Options *options, Members members) {
     if (extraction.folder < 0)
         diag_fatal("cannot extract into %s: %s", folder, system_error());
     choose_paths(&extraction);
-    share_work_on(members);
-    parallel_for(members.count, extract_task, &extraction);
+    write_files(&extraction);
     diag_checkpoint();
     close(extraction.folder);
 }

@@ -34,6 +34,14 @@ def test_many_members(work):
         assert [(name, work.read(name)) for name, _ in members] == members
 
 
+@pytest.mark.parametrize("threads", [1, 4])
+def test_members_with_folders_are_extracted_in_order(work, threads):
+    members = [pair for i in range(20) for pair in ((f"./x{i}", bytes(1 << 19)), (f"x{i}", b"last"), (f"x{i}/y", b""))]
+    work.write("lib.a", archive_of(members))
+    assert work.messages(f"x --threads={threads} lib.a", status=1).count("not a directory") == 20
+    assert {work.read(f"x{i}") for i in range(20)} == {b"last"}
+
+
 @pytest.mark.parametrize("name", ["../victim", "a/../../victim", "{folder}/victim"])
 def test_a_name_that_leads_out_is_cut(jail, name):
     jail.write("lib.a", archive_of([(name.format(folder=jail.folder), b"new")]))
