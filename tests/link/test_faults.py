@@ -123,6 +123,14 @@ def test_file_that_includes_itself(build, text, argument):
     assert re.search(r"self.*(limit|more than) \D*\d+", build.link_error("-shared", argument, direct=True))
 
 
+def test_loader_configuration_that_includes_itself(build):
+    build.write("root/etc/ld.so.conf", "include ./*.conf\n" * 20 + "/extra")
+    (build / "root/extra").mkdir()
+    build.shared(data_object(build, "far", 1), "-soname far.so", output="root/extra/far.so", direct=True)
+    build.shared(build.compile("near.s", ".data; .quad far"), "root/extra/far.so", direct=True)
+    assert build.ld("--sysroot=root -e0", data_object(build, "own", 1), "lib.so").stderr == ""
+
+
 def test_thin_archive_that_includes_itself(build):
     build.archive("self.a", data_object(build, "self", 1), key="rcsT")
     build.write("self.a", (build / "self.a").read_bytes().replace(b"self.o", b"self.a"))

@@ -4,14 +4,13 @@
 #include "diag.h"
 #include "response_file.h"
 #include "text_file.h"
+#include "text_map.h"
 
 #include <errno.h>
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-enum { LOADER_CONFIGURATION_DEPTH = 8 };
 
 static const char *sysroot_of(const Options *options) {
     const char *sysroot = options->inputs.sysroot;
@@ -148,10 +147,12 @@ static void add_run_path(const Options *options, const char *list, const char *o
     }
 }
 
-// The folders of /etc/ld.so.conf: one on each line, or "include PATTERN".
-static void add_loader_folders(const Options *options, const char *path, unsigned depth, TextList *folders) {
+// The folders of /etc/ld.so.conf: one on each line, or "include PATTERN". Each file is read once.
+static void add_loader_folders(const Options *options, const char *path, TextMap *seen, TextList *folders) {
+    char real[PATH_MAX];
     const char *text;
-    if (depth == LOADER_CONFIGURATION_DEPTH || text_file_read(path, &text))
+    if (!realpath(path, real) || (*text_map_entry(seen, str_of(arena_text(str_of(real)))))++ != 0 ||
+        text_file_read(path, &text))
         return;
     for (const char *line = text; *line; line += strcspn(line, "\n"), line += *line != '\0') {
         TextList words = {0};
@@ -163,7 +164,7 @@ static void add_loader_folders(const Options *options, const char *path, unsigne
             if (glob(pattern, 0, NULL, &found) != 0)
                 continue;
             for (size_t i = 0; i < found.gl_pathc; i++)
-                add_loader_folders(options, found.gl_pathv[i], depth + 1, folders);
+                add_loader_folders(options, found.gl_pathv[i], seen, folders);
             globfree(&found);
         } else if (words.count == 1) {
             PUSH(*folders, in_sysroot(options, words.items[0]));
@@ -187,7 +188,7 @@ bool search_dependency(const Options *options, const Target *target, const Unit 
         return true;
 
     TextList system = {0};
-    add_loader_folders(options, in_sysroot(options, "/etc/ld.so.conf"), 0, &system);
+    add_loader_folders(options, in_sysroot(options, "/etc/ld.so.conf"), &(TextMap){0}, &system);
     add_system_folders(options, target, &system);
     TextList given = search_folders(options, target);
     return open_in_any(&system, name, target, file) || open_in_any(&given, name, target, file);
