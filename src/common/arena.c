@@ -38,7 +38,7 @@ static void *allocate(size_t size) {
 #else
 
 // A tiny job ends before it has used this up, and so never pays for clearing a huge page.
-static _Alignas(64) uint8_t first_region[512 * KIB];
+static _Alignas(64) uint8_t first_region[768 * KIB];
 
 static pthread_mutex_t region_lock = PTHREAD_MUTEX_INITIALIZER;
 static Block region = {first_region, sizeof first_region};

@@ -12,7 +12,8 @@ typedef struct {
 
 typedef struct {
     uint64_t offset;
-    Unit *unit; // NULL until archive_member is called
+    Unit *unit;     // NULL until archive_member is called
+    bool is_queued; // to be read ahead
 } LazyMember;
 
 typedef struct {

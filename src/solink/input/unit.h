@@ -63,7 +63,7 @@ typedef struct Unit {
     uint64_t offset;
     const char *thin_path;        // the file that such a member was read from
     const uint8_t *archive_start; // of a member: where its archive is in memory
-    bool is_queued, is_parsed, is_interned;
+    bool is_parsed, is_interned;
     bool has_ir;       // an object that must be offered to the LTO plugin if it joins the link
     bool passes_ir_on; // with -r: it holds GCC's intermediate code, which no plugin took
     bool is_pinned;    // it joined before LTO, and is not fetched from its archive again

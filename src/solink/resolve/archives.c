@@ -4,6 +4,7 @@
 #include "resolve/resolver.h"
 
 #include "lto/claims.h"
+#include "parallel.h"
 
 void resolver_list_providers(Resolver *resolver) {
     const LazyArchives *archives = &resolver->inputs->archives;
@@ -15,7 +16,7 @@ void resolver_list_providers(Resolver *resolver) {
     resolver->providers = NEW_ARRAY(Provider, count);
     resolver->provider_limit = resolver->result->symbol_limit;
     resolver->first_provider = NEW_ARRAY(uint32_t, resolver->provider_limit);
-    resolver->is_guessed = NEW_ARRAY(bool, resolver->provider_limit);
+    resolver->is_guessed = NEW_ARRAY(atomic_bool, resolver->provider_limit);
     for (uint32_t number = (uint32_t)archives->count; number-- > 0;) {
         for (uint32_t entry = (uint32_t)archives->items[number]->entries.count; entry-- > 0; count--) {
             uint32_t *first = &resolver->first_provider[archives->items[number]->entries.items[entry].name];
@@ -33,40 +34,66 @@ static const Provider *first_provider(const Resolver *resolver, uint32_t name) {
     return name < resolver->provider_limit ? provider_at(resolver, resolver->first_provider[name]) : NULL;
 }
 
-static void guess_provider(const Resolver *resolver, uint32_t name, Units *wave) {
-    const Provider *provider = first_provider(resolver, name);
-    if (!provider || resolver->result->symbols[name].rank != RANK_UNDEFINED)
-        return;
-    LazyArchive *archive = resolver->inputs->archives.items[provider->archive];
-    Unit *unit = archive_member(archive, archive->entries.items[provider->entry].member);
-    if (!unit->is_queued)
-        PUSH(*wave, unit);
-    unit->is_queued = true;
+// The place of the entry that a name is likely to fetch, the first time that it is asked for; or 0.
+static uint32_t guess_provider(const Resolver *resolver, uint32_t name) {
+    if (name >= resolver->provider_limit || atomic_load_explicit(&resolver->is_guessed[name], memory_order_relaxed))
+        return 0;
+    atomic_store_explicit(&resolver->is_guessed[name], true, memory_order_relaxed);
+    return resolver->result->symbols[name].rank == RANK_UNDEFINED ? resolver->first_provider[name] : 0;
 }
 
-// Reads `needed` and, in parallel waves, every member that the link is likely to want after it. A wrong guess costs
-// only time.
-static void read_ahead(Resolver *resolver, Unit *needed) {
-    Units wave = {0};
-    PUSH(wave, needed);
-    needed->is_queued = true;
-    for (; resolver->read_ahead_count < resolver->wanted.count; resolver->read_ahead_count++)
-        guess_provider(resolver, resolver->wanted.items[resolver->read_ahead_count], &wave);
+static LazyMember *member_of(const Resolver *resolver, uint32_t place) {
+    const Provider *provider = provider_at(resolver, place);
+    const LazyArchive *archive = resolver->inputs->archives.items[provider->archive];
+    return &archive->members.items[archive->entries.items[provider->entry].member];
+}
 
-    bool *is_guessed = resolver->is_guessed;
+static bool is_news(const Resolver *resolver, uint32_t place) {
+    return place != 0 && !member_of(resolver, place)->is_queued;
+}
+
+static void add_to_wave(const Resolver *resolver, uint32_t place, Units *wave) {
+    if (!is_news(resolver, place))
+        return;
+    member_of(resolver, place)->is_queued = true;
+    LazyArchive *archive = resolver->inputs->archives.items[provider_at(resolver, place)->archive];
+    PUSH(*wave, archive_member(archive, (uint32_t)(member_of(resolver, place) - archive->members.items)));
+}
+
+typedef struct {
+    const Resolver *resolver;
+    Units wave;
+    IdList *guesses; // by unit of the wave
+} Lookout;
+
+static void guess_task(void *context, size_t index) {
+    const Lookout *lookout = context;
+    const Unit *unit = lookout->wave.items[index];
+    for (uint32_t i = 0; !unit->error && i < unit_global_count(unit); i++) {
+        uint32_t place =
+            unit->mentions[i].role == ROLE_USES ? guess_provider(lookout->resolver, unit->mentions[i].name) : 0;
+        if (is_news(lookout->resolver, place))
+            PUSH(lookout->guesses[index], place);
+    }
+}
+
+// Reads the member and, in parallel waves, every one that the link is likely to want after it. A wrong guess costs only
+// time.
+static void read_ahead(Resolver *resolver, LazyArchive *archive, uint32_t member) {
+    Units wave = {0};
+    PUSH(wave, archive_member(archive, member));
+    archive->members.items[member].is_queued = true;
+    for (; resolver->read_ahead_count < resolver->wanted.count; resolver->read_ahead_count++)
+        add_to_wave(resolver, guess_provider(resolver, resolver->wanted.items[resolver->read_ahead_count]), &wave);
+
     while (wave.count != 0) {
         units_prepare(wave.items, wave.count, resolver->names, resolver->inputs->target);
-        Units next = {0};
-        FOR_EACH (unit, wave) {
-            for (uint32_t i = 0; !(*unit)->error && i < unit_global_count(*unit); i++) {
-                Mention mention = (*unit)->mentions[i];
-                if (mention.role != ROLE_USES || mention.name >= resolver->provider_limit || is_guessed[mention.name])
-                    continue;
-                is_guessed[mention.name] = true;
-                guess_provider(resolver, mention.name, &next);
-            }
-        }
-        wave = next;
+        Lookout lookout = {resolver, wave, NEW_ARRAY(IdList, wave.count)};
+        parallel_for(wave.count, guess_task, &lookout);
+        wave = (Units){0};
+        for (size_t i = 0; i < lookout.wave.count; i++)
+            FOR_EACH (place, lookout.guesses[i])
+                add_to_wave(resolver, *place, &wave);
     }
 }
 
@@ -118,7 +145,7 @@ static void try_entry(Resolver *resolver, LazyArchive *archive, ArchiveEntry ent
     if (unit->is_pinned)
         return;
     if (!unit->is_interned)
-        read_ahead(resolver, unit);
+        read_ahead(resolver, archive, entry.member);
     resolver_make_room(resolver);
     if (is_too_late_for(resolver, unit))
         return;

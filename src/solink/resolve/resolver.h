@@ -45,7 +45,7 @@ typedef struct {
     size_t read_ahead_count; // and how many have been read ahead for
     Provider *providers;
     uint32_t *first_provider; // by name number, below provider_limit
-    bool *is_guessed;         // likewise: its provider has been read ahead
+    atomic_bool *is_guessed;  // likewise: its provider has been read ahead
     uint32_t provider_limit;
     ArchiveProgress *archives;
     IdList woken;              // archives that have come to have pending entries

@@ -1,9 +1,9 @@
 #include "scan/frames.h"
 
 #include "diag.h"
-#include "intern_table.h"
 #include "parallel.h"
 #include "sort.h"
+#include "text_map.h"
 
 // A record starts with its length and an id: 0 in a CIE, and in an FDE the distance back to its CIE.
 // An FDE goes on with the address of its function.
@@ -45,19 +45,10 @@ static const InputSection *described_function(const Link *link, const InputSecti
     return section_at(&link->sections->of[section->object], elf_symbol_section(&unit->symbols, relocation->symbol));
 }
 
-// The last of the first `count` records that starts at or before `offset`, or the first.
-static const FrameRecord *record_at(const FrameSection *frames, uint32_t count, uint64_t offset) {
-    return &frames->items[FIRST_WHERE(i, count - 1, frames->items[i + 1].offset > offset)];
-}
-
 static bool find_cie(const FrameSection *frames, FrameRecord *fde, uint64_t offset) {
-    if (frames->cies.count == 0)
-        return false;
-    const FrameRecord *cie = frames->cies.items[frames->cies.count - 1].record;
-    if (cie->offset != offset)
-        cie = frames->cies.items[record_at(frames, (uint32_t)(fde - frames->items), offset)->cie].record;
-    fde->cie = cie->cie;
-    return cie->offset == offset;
+    const FrameCie *cies = frames->cies.items;
+    fde->cie = (uint32_t)FIRST_WHERE(i, frames->cies.count, cies[i].record->offset >= offset);
+    return fde->cie < frames->cies.count && cies[fde->cie].record->offset == offset;
 }
 
 static Error split(const Link *link, FrameSection *frames) {
@@ -148,16 +139,18 @@ static Str cie_identity(const Link *link, const FrameCie *cie) {
 }
 
 static void share_cies(const Link *link, Frames *frames) {
-    InternTable identities = {0};
-    VECTOR(const FrameCie *) first = {0};
+    TextMap places = {0}; // in `distinct`, from 1
+    VECTOR(const FrameCie *) distinct = {0};
     FOR_EACH (section, frames->sections) {
         FOR_EACH (cie, section->cies) {
             if (!cie->kept)
                 continue;
-            uint32_t number = intern(&identities, cie_identity(link, cie));
-            if (number > first.count)
-                PUSH(first, cie);
-            cie->kept = first.items[number - 1];
+            uint32_t *place = text_map_entry(&places, cie_identity(link, cie));
+            if (*place == 0) {
+                PUSH(distinct, cie);
+                *place = (uint32_t)distinct.count;
+            }
+            cie->kept = distinct.items[*place - 1];
         }
         frames->live_fde_count += section->live_fde_count;
         frames->has_terminator |= section->has_terminator;
@@ -187,7 +180,8 @@ void trim_frames(const Link *link, Frames *frames) {
 }
 
 uint64_t frame_output_offset(const FrameSection *frames, uint64_t offset) {
-    const FrameRecord *holder = frames->count ? record_at(frames, frames->count, offset) : NULL;
+    size_t after = FIRST_WHERE(i, frames->count, frames->items[i].offset > offset);
+    const FrameRecord *holder = after ? &frames->items[after - 1] : NULL;
     if (holder && holder->output_offset != FRAME_DROPPED && offset - holder->offset < holder->size)
         return holder->output_offset + (offset - holder->offset);
 

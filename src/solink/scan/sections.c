@@ -35,17 +35,18 @@ typedef struct {
 static uint32_t register_output(Selection *selection, const char *name) {
     Sections *result = selection->result;
     pthread_mutex_lock(&selection->names_lock);
-    // Under the lock, numbers are handed out in sequence.
-    uint32_t output = STANDARD_OUTPUT_COUNT - 1 + intern(&result->other_names, str_of(name));
-    if (output == result->output_names.count)
+    uint32_t *entry = text_map_entry(&result->other_outputs, str_of(name));
+    if (*entry == OUT_NONE) {
+        *entry = (uint32_t)result->output_names.count;
         PUSH(result->output_names, name);
+    }
+    uint32_t output = *entry;
     pthread_mutex_unlock(&selection->names_lock);
     return output;
 }
 
 uint32_t find_other_output(const Sections *sections, const char *name) {
-    uint32_t number = intern_find(&sections->other_names, str_of(name));
-    return number == NOT_INTERNED ? OUT_NONE : STANDARD_OUTPUT_COUNT - 1 + number;
+    return text_map_get(&sections->other_outputs, str_of(name));
 }
 
 // An object may have a section of one name for each of its functions; those do not go to the lock.

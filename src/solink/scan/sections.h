@@ -66,7 +66,7 @@ typedef struct {
 typedef struct Sections {
     ObjectSections *of;    // by object
     TextList output_names; // by output number; the order past the standard ones depends on the threads
-    InternTable other_names;
+    TextMap other_outputs; // the numbers of those, by name
     uint64_t loaded_size;
 } Sections;
 

@@ -15,7 +15,7 @@ enum { PREFETCH_DISTANCE = 8 };
 typedef struct {
     const Link *link;
     SymbolTable *table;
-    InternTable retained;
+    TextMap retained; // a set
 } Planner;
 
 static const char *name_of(const Link *link, const Binding *binding) {
@@ -39,15 +39,15 @@ static bool exists(const Link *link, uint32_t id, const Binding *binding) {
 // Assemblers keep a temporary label only because a relocation needs it.
 static bool keeps_local(const Link *link, uint32_t id, const Binding *binding) {
     Discard discard = link->options->symbols.discard;
-    if (binding->type == STT_SECTION || binding->entry.index == 0 || !exists(link, id, binding))
+    if (binding->type == STT_SECTION || binding->entry.index == 0)
         return false;
-    return !is_discardable(discard == DISCARD_DEFAULT ? DISCARD_TEMPORARY : discard, name_of(link, binding)) ||
-           is_emitted_target(link, id);
+    bool is_wanted = !is_discardable(discard == DISCARD_DEFAULT ? DISCARD_TEMPORARY : discard, name_of(link, binding));
+    return (is_wanted || is_emitted_target(link, id)) && exists(link, id, binding);
 }
 
 static void count(const Planner *planner, uint32_t id, Str name, SymbolSpan *span) {
-    if (UNLIKELY(planner->link->options->symbols.has_retained) &&
-        intern_find(&planner->retained, name) == NOT_INTERNED && !is_emitted_target(planner->link, id))
+    if (UNLIKELY(planner->link->options->symbols.has_retained) && !text_map_get(&planner->retained, name) &&
+        !is_emitted_target(planner->link, id))
         return;
     planner->table->name_sizes[id] = (uint32_t)name.size + 1;
     span_add(span, name);
@@ -94,7 +94,7 @@ SymbolTable *plan_symbol_table(const Link *link) {
     table->name_sizes = NEW_ARRAY(uint32_t, link->bindings->count);
     Planner planner = {.link = link, .table = table};
     FOR_EACH (name, options->retained)
-        intern(&planner.retained, str_of(*name));
+        *text_map_entry(&planner.retained, str_of(*name)) = true;
     parallel_for(object_count, count_task, &planner);
     place_symbol_spans(table, object_count, 1 + (link->emitted ? link->emitted->section_symbol_count : 0));
     return table;
@@ -158,17 +158,19 @@ static size_t first_object_of(const Link *link, size_t part) {
 }
 
 static ElfSymbolCursor draft_objects(const Link *link, Draft *draft, const SymbolSpan *starts, Range objects) {
-return draft_symbols(link, draft, past_thunk_symbols(link, starts[objects.begin]), past_thunk_symbols(link, starts[objects.end]));
+    return draft_symbols(link, draft, past_thunk_symbols(link, starts[objects.begin]),
+                         past_thunk_symbols(link, starts[objects.end]));
 }
 
 static void write_objects(const Link *link, Draft *draft, Range objects) {
-if (objects.begin == objects.end)
-return;
-const SymbolTable *table = link->symbol_table;
+    if (objects.begin == objects.end)
+        return;
+    const SymbolTable *table = link->symbol_table;
     const Binding *bindings = link->bindings->symbols;
     ElfSymbolCursor locals = draft_objects(link, draft, table->locals, objects);
     ElfSymbolCursor globals = draft_objects(link, draft, table->globals, objects);
-for (uint32_t id = link->bindings->of[objects.begin].first, end = link->bindings->of[objects.end - 1].end; id < end; id++) {
+    for (uint32_t id = link->bindings->of[objects.begin].first, end = link->bindings->of[objects.end - 1].end; id < end;
+         id++) {
         if (id + PREFETCH_DISTANCE < end && bindings[id + PREFETCH_DISTANCE].name != 0)
             __builtin_prefetch(name_of(link, &bindings[id + PREFETCH_DISTANCE]));
         if (table->name_sizes[id] == 0)
