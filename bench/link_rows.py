@@ -139,6 +139,16 @@ def relocatable(name: str, context: Context) -> Race:
     return race_of(linkers, "-r", f"@{context.workload(name).members_file}")
 
 
+def one_object(context: Context) -> Race:
+    """As after LTO or a unity build, no work can be shared out by object."""
+    workload = context.workload("debug")
+    combined = workload.folder / "combined" / "all.o"
+    if not combined.exists():
+        combined.parent.mkdir(exist_ok=True)
+        output_of(context.tools.lld.path, "-r", "-z", "muldefs", f"@{workload.members_file}", "-o", combined)
+    return race_of(context.tools.linkers, driver_line(workload, "one", "-shared", combined))
+
+
 def cross(machine: str, context: Context) -> Race:
     tools = context.tools
     gnu_ld = replace(tools.gnu_ld, path=find_program(f"{machine}-linux-gnu-ld"))
@@ -155,6 +165,8 @@ LINK_ROWS: Rows = {
     **{f"link/{name}/load": partial(loading, name) for name in ("crypto", "llvm")},
     "link/llvm/archives": from_archives,
     "link/llvm/version-script": version_script,
+    "link/blob": partial(shared, "blob"),
+    "link/debug/one-object": one_object,
     "link/debug/zlib": lambda context: shared("debug", context, "--compress-debug-sections=zlib"),
     "link/debug/zstd": lambda context: shared("debug", context, "--compress-debug-sections=zstd"),
     **{f"link/{name}/relocatable": partial(relocatable, name) for name in ("crypto", "llvm")},

@@ -20,7 +20,7 @@ PROGRAMS = ROOT / "bench" / "programs"
 LLVM = Path("/usr/lib/llvm-14")
 GOOGLETEST = Path("/usr/src/googletest")
 MAIN_WORKLOADS = ("tiny", "crypto", "llvm", "debug")
-OTHER_WORKLOADS = ("python", "clang", "rust")  # the tools were not tuned on these
+OTHER_WORKLOADS = ("python", "bfd", "clang", "mlir", "rust")  # the tools were not tuned on these
 CLANG_PARTS = ("AST", "ASTMatchers", "Analysis", "Basic", "CodeGen", "DynamicASTMatchers", "Frontend", "Lex", "Parse",
                "Sema", "Serialization", "StaticAnalyzerCheckers", "StaticAnalyzerCore")
 RUST_MANIFEST = """
@@ -86,8 +86,8 @@ def make_tiny(folder: Path) -> list[Path]:
     return [folder / "add.o"]
 
 
-def make_llvm(folder: Path) -> list[Path]:
-    return [member for archive in llvm_archives() for member in extract(archive, folder / archive.stem)]
+def extract_all(archives: Iterable[Path], folder: Path) -> list[Path]:
+    return [member for archive in archives for member in extract(archive, folder / archive.stem)]
 
 
 def make_debug(folder: Path) -> list[Path]:
@@ -106,8 +106,11 @@ def make_debug(folder: Path) -> list[Path]:
 
 
 def make_clang(folder: Path) -> list[Path]:
-    archives = [LLVM / f"lib/libclang{part}.a" for part in CLANG_PARTS]
-    return [member for archive in archives for member in extract(archive, folder / archive.stem)]
+    return extract_all((LLVM / f"lib/libclang{part}.a" for part in CLANG_PARTS), folder)
+
+
+def make_mlir(folder: Path) -> list[Path]:
+    return extract_all(sorted(LLVM.glob("lib/libMLIR*.a")), folder)
 
 
 def make_rust(folder: Path) -> list[Path]:
@@ -135,12 +138,16 @@ def members_of(compiler: str, archive: str, *link_flags: str) -> Recipe:
 RECIPES = {
     "tiny": Recipe("gcc", make_tiny),
     "crypto": members_of("gcc", "libcrypto.a"),
-    "llvm": Recipe("g++", make_llvm, ["-lz", "-ltinfo", "-lffi", "-lxml2", "-lz3", "-ledit"]),
+    "llvm": Recipe("g++", lambda folder: extract_all(llvm_archives(), folder),
+                   ["-lz", "-ltinfo", "-lffi", "-lxml2", "-lz3", "-ledit"]),
     "debug": Recipe("g++", make_debug, ["-Wl,-z,muldefs"]),
     "python": members_of("gcc", "../python3.11/config-3.11-x86_64-linux-gnu/libpython3.11-pic.a", "-lm", "-lz",
                          "-lexpat"),
+    "bfd": members_of("gcc", "libbfd.a"),
     "clang": Recipe("g++", make_clang, ["-lLLVM-14"]),
+    "mlir": Recipe("g++", make_mlir, ["-lLLVM-14", "-Wl,-z,muldefs"]),
     "rust": Recipe("gcc", make_rust, ["-Wl,--gc-sections"]),
+    "blob": members_of("gcc", "libicudata.a"),
     "aarch64": members_of("aarch64-linux-gnu-gcc", "libstdc++.a", "-lm"),
     "riscv64": members_of("riscv64-linux-gnu-gcc", "libstdc++.a", "-lm"),
 }

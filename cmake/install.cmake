@@ -49,7 +49,7 @@ if(NOT CMAKE_CROSSCOMPILING)
 endif()
 
 install(DIRECTORY ${PROJECT_BINARY_DIR}/share/ DESTINATION share)
-install(DIRECTORY docs/ DESTINATION share/doc/solink)
+install(DIRECTORY docs examples DESTINATION share/doc/solink)
 install(FILES LICENSE DESTINATION share/doc/solink RENAME copyright)
 
 set(CPACK_GENERATOR DEB TGZ)
