@@ -115,6 +115,15 @@ def test_calls_cross_more_than_a_branch_reaches(build, kind):
     linked.path.unlink()
 
 
+def test_thunks_start_a_named_section(build):
+    build.compile("start.s", f'.section big, "ax"\n.globl _start\n_start: b far\n.skip {66 * MIB}')
+    build.compile("far.s", f'.section .far, "ax"\n.globl far\nfar: mov x0, #7\n{EXIT}')
+    program = build.program("start.o far.o --section-start=.far=0x20000000 -Map=map", direct=True)
+    assert program.sections["big"].type == "PROGBITS"
+    build.run(program, status=7)
+    program.path.unlink()
+
+
 def test_thunks_push_other_branches_out_of_reach(build):
     """The first call reaches by a hair, until the island for the many others comes between."""
     calls = "\n".join(f"bl far + {4 * i}" for i in range(3000))

@@ -70,5 +70,7 @@ Layout *gather_outputs(const Link *link) {
                                                   .members = {work.members + start, end - start}};
     }
     order_members(link, layout);
+    for (OutputSection *section = layout->outputs; section != layout->outputs + layout->output_count; section++)
+        section->first_input = section->members.count != 0 ? section->members.items[0] : NULL;
     return layout;
 }

@@ -77,9 +77,9 @@ static ElfSection initial_header(const Link *link, uint32_t output, const Output
                             .alignment = max_u64(traits->alignment, 1),
                             .entry_size = traits->entry_size};
     }
-    if (section->members.count == 0)
+    const InputSection *first = section->first_input;
+    if (!first)
         return (ElfSection){.alignment = 1};
-    const InputSection *first = section->members.items[0];
     const ElfSection *model = &object_unit(link->resolution, first->object)->elf.sections[first->index];
     return (ElfSection){.type = model->type,
                         .flags = model->flags & (SHF_MERGE | SHF_STRINGS),
@@ -207,9 +207,11 @@ static uint64_t place_sections(const Link *link, Layout *layout) {
     return loaded_end;
 }
 
+// A repeat changes no order, so what follows another section is sorted only the first time.
 void assign_layout(const Link *link, Layout *layout) {
+    bool is_repeat = layout->has_addresses;
     uint64_t loaded_end = place_sections(link, layout);
-    if (follow_link_order(link, layout))
+    if (!is_repeat && follow_link_order(link, layout))
         loaded_end = place_sections(link, layout);
     describe_image(link, layout, loaded_end);
     check_blank_space(link, layout->file_size);

@@ -15,11 +15,12 @@ typedef struct {
     const char *name;
     ElfSection header;
     Members members;
-    Members compressed;      // if there are any, the file holds these instead
-    uint64_t generated_size; // of what the linker itself puts first
-    bool is_present;         // an absent one still has an address, for the symbols that mark its bounds
-    bool is_relro;           // read-only once the loader has relocated it
-    uint32_t index;          // in the section table; of an absent one, that of a neighbour
+    const InputSection *first_input; // NULL if there is none; unlike the first member, never an island of thunks
+    Members compressed;              // if there are any, the file holds these instead
+    uint64_t generated_size;         // of what the linker itself puts first
+    bool is_present;                 // an absent one still has an address, for the symbols that mark its bounds
+    bool is_relro;                   // read-only once the loader has relocated it
+    uint32_t index;                  // in the section table; of an absent one, that of a neighbour
 } OutputSection;
 
 typedef struct Layout {

@@ -56,7 +56,7 @@ void order_outputs(const Link *link, Layout *layout) {
     size_t count = 0;
     for (uint32_t output = 1; output < layout->output_count; output++) {
         OutputSection *section = &layout->outputs[output];
-        const InputSection *first = section->members.count ? section->members.items[0] : NULL;
+        const InputSection *first = section->first_input;
         if (output >= STANDARD_OUTPUT_COUNT && !first)
             continue;
         Zone zone = zone_of(link, output, section);

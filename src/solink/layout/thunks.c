@@ -67,7 +67,7 @@ static Thunks *make_islands(const Link *link, Layout *layout) {
 static Island *island_for(const Link *link, uint64_t address) {
     const Thunks *thunks = link->layout->thunks;
     size_t low = FIRST_WHERE(i, thunks->islands.count - 1, thunks->islands.items[i]->section.address > address);
-Island **next = &thunks->islands.items[low];
+    Island **next = &thunks->islands.items[low];
     uint64_t ahead = (*next)->section.address - address;
     bool is_too_far = (*next)->section.address > address && ahead > link->target->thunks->reach / 4 * 3;
     return is_too_far && low != 0 && address - next[-1]->section.address < ahead ? next[-1] : *next;
