@@ -63,6 +63,17 @@ def test_text_and_data_addresses(build):
     assert (sections[".text"].address, sections[".data"].address) == (0x1000000, 0x2000000)
 
 
+@pytest.mark.parametrize("objects, places", [("loose.o strict.o", (4, 64)), ("strict.o loose.o", (68, 64))])
+def test_members_stay_aligned_in_a_section_at_an_odd_address(build, objects, places):
+    build.compile("loose.s", ".data\nloose: .long 1")
+    build.compile("strict.s", ".data\n.balign 64\nstrict: .long 2")
+    program = build.program(objects, "-e0 -Tdata=0x2000004", direct=True)
+    addresses = [program.symbols[name].value for name in ("loose", "strict")]
+    assert addresses == [0x2000000 + place for place in places]
+    assert [program.read(address, 1) for address in addresses] == [b"\1", b"\2"]
+    assert (program.sections[".data"].address, program.sections[".data"].alignment) == (0x2000004, 4)
+
+
 def test_sections_are_gathered_by_prefix(build):
     build.compile("x.c", 'int a = 1, b; const int c = 2; void f(void) {} __attribute__((section("own"))) int d = 1;',
                   "-ffunction-sections -fdata-sections")

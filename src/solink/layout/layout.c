@@ -31,32 +31,42 @@ typedef struct {
     VECTOR(Run) list;
 } Runs;
 
+// An option may start a section at an address that is less aligned than its members, which are then aligned within it.
+static uint64_t misalignment(const Link *link, const OutputSection *section) {
+    const SectionStart *start = find_section_start(&link->options->layout, section->name);
+    return start && is_loaded(section->first_input) ? start->address % LARGEST_OUTPUT : 0;
+}
+
 // A section that users name may be an array that code walks, so it gets no padding that GNU ld would not put.
-static Runs cut_runs(const Layout *layout) {
+static Runs cut_runs(const Link *link, const Layout *layout) {
     Runs runs = {.layout = layout};
     for (uint32_t output = 0; output < layout->output_count; output++) {
         Members all = layout->outputs[output].members;
         size_t grain = output < STANDARD_OUTPUT_COUNT ? MEMBERS_PER_RUN : all.count;
         for (size_t first = 0; first < all.count; first += grain)
-            PUSH(runs.list, (Run){output, {all.items + first, min_u64(grain, all.count - first)}});
+            PUSH(runs.list, (Run){output,
+                                  {all.items + first, min_u64(grain, all.count - first)},
+                                  .base = misalignment(link, &layout->outputs[output])});
     }
     return runs;
 }
 
 static void measure_task(void *context, size_t index) {
-    Run *shared = &((Runs *)context)->list.items[index],
-        run = {shared->output, shared->members, .all_flags = UINT32_MAX};
+    Run *shared = &((Runs *)context)->list.items[index];
+    Run run = {shared->output, shared->members, .all_flags = UINT32_MAX, .base = shared->base};
+    uint64_t end = run.base;
     for (size_t i = 0; i < run.members.count; i++) {
         if (i + PREFETCH_DISTANCE < run.members.count)
             __builtin_prefetch(run.members.items[i + PREFETCH_DISTANCE], 1);
         InputSection *member = run.members.items[i];
-        member->address = align_up(run.size, (uint64_t)1 << member->alignment_log2);
-        run.size = min_u64(member->address + member->size, LARGEST_OUTPUT);
+        member->address = align_up(end, (uint64_t)1 << member->alignment_log2);
+        end = min_u64(member->address + member->size, 2 * LARGEST_OUTPUT);
         run.any_flags |= member->flags;
         run.all_flags &= member->flags;
         run.alignment_log2 = (uint8_t)max_u64(run.alignment_log2, member->alignment_log2);
         run.has_data |= member->data != NULL;
     }
+    run.size = end - run.base;
     *shared = run;
 }
 
@@ -166,7 +176,10 @@ static void describe_image(const Link *link, Layout *layout, uint64_t loaded_end
         section->header.info = generator && generator->info ? generator->info(link) : 0;
         if (section->header.type == SHT_RELA && section->header.info != 0)
             section->header.flags |= SHF_INFO_LINK;
-        elf_image_add_section(image, section->name, section->header);
+        ElfSection header = section->header;
+        if (header.address != 0) // an option may have given it
+            header.alignment = min_u64(header.alignment, header.address & -header.address);
+        elf_image_add_section(image, section->name, header);
         first_unloaded += (section->header.flags & SHF_ALLOC) != 0;
     }
     if (link->emitted)
@@ -187,7 +200,7 @@ void copy_file_offsets(Layout *layout) {
 
 // Returns where the loaded sections end in the file.
 static uint64_t place_sections(const Link *link, Layout *layout) {
-    Runs runs = cut_runs(layout);
+    Runs runs = cut_runs(link, layout);
     parallel_for(runs.list.count, measure_task, &runs);
     derive_headers(link, layout, &runs);
     sum_sizes(layout, &runs);
