@@ -74,6 +74,16 @@ def test_members_stay_aligned_in_a_section_at_an_odd_address(build, objects, pla
     assert (program.sections[".data"].address, program.sections[".data"].alignment) == (0x2000004, 4)
 
 
+@pytest.mark.parametrize("is_combined", [False, True])
+def test_code_runs_on_from_one_piece_of_init_to_the_next(build, machine, is_combined):
+    if machine.name == "riscv64":
+        pytest.skip("as with GNU ld, the padding is zeros: the C library has no .init")
+    pieces = [build.compile(f"piece{i}.s", '.section .init, "ax"\n.balign 64\nnop') for i in range(2)]
+    if is_combined:
+        build.ld("-r -o both.o", pieces)
+    build.run(build.program(build.main("", "return 0;"), "both.o" if is_combined else pieces))
+
+
 def test_sections_are_gathered_by_prefix(build):
     build.compile("x.c", 'int a = 1, b; const int c = 2; void f(void) {} __attribute__((section("own"))) int d = 1;',
                   "-ffunction-sections -fdata-sections")

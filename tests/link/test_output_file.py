@@ -1,11 +1,13 @@
 """The output as a file: its identity, its notes, and how it replaces the old one."""
 
 import os
+import random
 import stat
 import uuid
 
 import pytest
 from support import Elf
+from support.faults import STRACE, is_sanitized
 
 
 def edition(build, number):
@@ -19,6 +21,44 @@ def test_build_id_follows_the_contents(build, style, digits):
     first, again, second = (build.shared(edition(build, number), style, direct=True).build_id for number in (1, 1, 2))
     assert first == again != second
     assert len(first) == digits if digits else len(first) >= 16
+
+
+def data_between(build, name, before, contents, after):
+    """An object whose .data is these bytes, between two members of zeros."""
+    build.write(f"{name}.bin", contents)
+    return build.compile(f"{name}.s", f"""
+        .section .data.before, "aw", @nobits
+        .skip {before}
+        .section .data.contents, "aw"
+        .incbin "{name}.bin"
+        .section .data.after, "aw", @nobits
+        .skip {after}""", "-Wa,-W")
+
+
+@pytest.mark.parametrize("style", ["--build-id", "--build-id=md5"])
+def test_build_id_follows_each_part_of_a_large_member_and_its_place(build, style):
+    mib = 1 << 20
+    contents = random.Random(0).randbytes(mib + 3)
+    variants = [(mib, contents, 2 * mib), (2 * mib, contents, mib)]
+    variants += [(mib, contents[:at] + bytes([contents[at] ^ 1]) + contents[at + 1:], 2 * mib)
+                 for at in (0, mib // 2, mib + 2)]
+    ids = set()
+    for before, middle, after in variants:
+        library = build.shared(data_between(build, "x", before, middle, after), style, direct=True)
+        assert library.contents(".data") == bytes(before) + middle + bytes(after)
+        ids.add(library.build_id)
+    assert len(ids) == len(variants)
+
+
+@pytest.mark.beyond_gnu
+def test_vast_zeros_are_neither_held_nor_written(build, linker_folder):
+    if is_sanitized(linker_folder / "ld"):
+        pytest.skip("sanitizers need a vast address space")
+    build.compile("aligned.s", ".data\n.balign 1 << 20\n.byte 1")
+    calls = build.command(f"prlimit --as={128 << 20}", STRACE, "-etrace=pwrite64", linker_folder / "ld",
+                          "-shared --threads=1 --build-id", data_between(build, "x", 200 << 20, b"x", 1), "aligned.o")
+    assert 0 < sum(int(line.split()[-1]) for line in calls.stderr.splitlines()) < 10000
+    (build / "a.out").unlink()
 
 
 def test_other_build_ids(build):

@@ -98,7 +98,8 @@ typedef struct Target {
     uint16_t machine;
     uint64_t max_page_size, common_page_size;
     uint64_t image_base; // of a program at a fixed address
-    uint8_t code_fill;   // between the pieces of an executable section
+    uint32_t
+        code_fill; // repeated between the pieces of an executable section, since those of .init run into each other
 
     const RelocationType *relocation_types;
     uint32_t relocation_type_count;
@@ -158,6 +159,15 @@ const Target *target_for_program(const char *name);
 // For messages.
 const char *machine_name(const ElfHeader *header);
 const char *relocation_name(const Target *target, uint32_t type);
+
+// A gap that has room for an instruction ends at the place of one.
+static inline void fill_gap(uint8_t *gap, size_t size, uint32_t code_fill) {
+    if (code_fill != (code_fill & 0xff) * 0x01010101)
+        for (; size >= sizeof code_fill; size -= sizeof code_fill)
+            store32(gap + size - sizeof code_fill, code_fill);
+    else
+        memset(gap, (uint8_t)code_fill, size);
+}
 
 static inline const RelocationType *relocation_type(const Target *target, uint32_t type) {
     static const RelocationType unknown = {.use = USE_UNKNOWN};

@@ -32,11 +32,17 @@ void *draft_part(Draft *draft, uint32_t output, uint64_t offset, size_t size) {
     return draft_range(draft, draft->layout->outputs[output].header.offset + offset, size);
 }
 
+// The offsets count too, since the zeros between ranges are not hashed.
 static void hash_draft(const Options *options, const Draft *draft, Digest *digest) {
-    Digest parts[MOST_DRAFT_RANGES] = {0};
-    for (size_t i = 0; i < draft->count; i++)
-        build_id_hash_piece(options, (Bytes){draft->items[i].data, draft->items[i].size}, &parts[i]);
-    build_id_hash_piece(options, (Bytes){parts->bytes, draft->count * sizeof *parts}, digest);
+    struct {
+        uint64_t offset;
+        Digest digest;
+    } parts[MOST_DRAFT_RANGES] = {0};
+    for (size_t i = 0; i < draft->count; i++) {
+        parts[i].offset = draft->items[i].offset;
+        build_id_hash_piece(options, (Bytes){draft->items[i].data, draft->items[i].size}, &parts[i].digest);
+    }
+    build_id_hash_piece(options, (Bytes){(const uint8_t *)parts, draft->count * sizeof *parts}, digest);
 }
 
 static void fill_task(void *context, size_t index) {

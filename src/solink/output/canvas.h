@@ -9,7 +9,7 @@
 typedef struct {
     const Link *link;
     OutputFile *file;
-    VECTOR(Digest) digests; // of the ranges so far, in an order that does not depend on the threads
+    VECTOR(Digest) digests; // of the tasks so far, in an order that does not depend on the threads
 } Canvas;
 
 // The ranges of one task.
@@ -17,7 +17,7 @@ typedef struct Draft Draft;
 
 typedef void DraftTask(void *context, Draft *draft, size_t index);
 
-// A parallel loop. No two ranges may overlap.
+// A parallel loop. No two ranges may overlap, and what none covers is zeros.
 void canvas_fill(Canvas *canvas, size_t count, DraftTask *task, void *context);
 
 enum { MOST_DRAFT_RANGES = 6 };

@@ -45,7 +45,7 @@ static bool is_large(const Batch *batch) {
 static void pack_batch(const Link *link, Batch *batch) {
     size_t size = batch->end - batch->begin;
     uint8_t *plain = scratch_alloc(size);
-    write_members(link, batch->members, plain, 0, batch->end);
+    write_members(link, batch->members, batch->begin, plain, 0);
     batch->shards = pack_stretch(link->options->compress_debug, (Bytes){plain, size}, batch->ends_section);
     free(plain);
 }

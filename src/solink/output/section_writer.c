@@ -70,7 +70,7 @@ static void write_section(Patch *patch, const InputSection *section, uint8_t *ou
     (is_loaded(section) ? link->target->relocate : relocate_unloaded)(patch);
 }
 
-void write_members(const Link *link, Members members, uint8_t *output, uint8_t fill, uint64_t end_address) {
+void write_members(const Link *link, Members members, uint64_t begin, uint8_t *output, uint32_t code_fill) {
     Patch patch = {.link = link,
                    .types = link->target->relocation_types,
                    .places = link->slots->places,
@@ -78,7 +78,7 @@ void write_members(const Link *link, Members members, uint8_t *output, uint8_t f
                    .got = output_address(link, OUT_GOT),
                    .plt = plt_entry_address(link, 0),
                    .plt_entry_size = link->slots->plt_shape.entry_size};
-    uint8_t *start = output;
+    uint8_t *gap = output;
     for (size_t i = 0; i < members.count; i++) {
         if (i + 2 * PREFETCH_DISTANCE < members.count)
             __builtin_prefetch(members.items[i + 2 * PREFETCH_DISTANCE]);
@@ -88,12 +88,10 @@ void write_members(const Link *link, Members members, uint8_t *output, uint8_t f
             prefetch_range(coming->relocations, min_u64(coming->relocation_count * sizeof(ElfRela), PREFETCH_SIZE));
         }
         const InputSection *section = members.items[i];
-        uint64_t room = (i + 1 < members.count ? members.items[i + 1]->address : end_address) - section->address;
-        write_section(&patch, section, output);
-        if (fill != 0)
-            memset(output + section->size, fill, room - section->size);
-        output += room;
+        uint8_t *place = output + (section->address - begin);
+        if (code_fill != 0)
+            fill_gap(gap, (size_t)(place - gap), code_fill);
+        write_section(&patch, section, place);
+        gap = place + section->size;
     }
-    if (UNLIKELY(link->layout->thunks) && is_loaded(members.items[0]))
-        write_detour_branches(link, members.items[0]->address, end_address, start);
 }

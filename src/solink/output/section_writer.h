@@ -3,6 +3,5 @@
 
 #include "layout/layout.h"
 
-// `output` is where the first of `members` goes. `fill` goes into the gaps between them, and after the last up to
-// `end_address`.
-void write_members(const Link *link, Members members, uint8_t *output, uint8_t fill, uint64_t end_address);
+// `output` is zeroed, and stands for the addresses from `begin` on. `code_fill` goes into the gap before each member.
+void write_members(const Link *link, Members members, uint64_t begin, uint8_t *output, uint32_t code_fill);

@@ -2,6 +2,7 @@
 
 #include "diag.h"
 #include "output/section_writer.h"
+#include "output/thunk_writer.h"
 #include "relocatable/emitted.h"
 #include "report/timing.h"
 #include "sort.h"
@@ -12,13 +13,14 @@
 typedef struct {
     uint32_t output;
     Members members;
-    uint64_t end_address; // of the run
+    uint64_t begin, end; // addresses
     size_t part;
 } Job;
 
 typedef struct {
     const Link *link;
     VECTOR(Job) jobs;
+    uint64_t listed_end; // the address up to which the present section has jobs
 } Writer;
 
 static void list_generated_parts(Writer *writer, uint32_t output) {
@@ -31,16 +33,59 @@ static void list_generated_parts(Writer *writer, uint32_t output) {
         PUSH(writer->jobs, (Job){output, .part = part});
 }
 
+static uint32_t code_fill_of(const Link *link, uint32_t output) {
+    return link->layout->outputs[output].header.flags & SHF_EXECINSTR ? link->target->code_fill : 0;
+}
+
+// A gap of zeros between two runs belongs to neither, since alignment can make it vast.
+static void add_run(Writer *writer, uint32_t output, Members run) {
+    if (run.count == 0)
+        return;
+    uint64_t begin = code_fill_of(writer->link, output) != 0 ? writer->listed_end : run.items[0]->address;
+    writer->listed_end = run.items[run.count - 1]->address + run.items[run.count - 1]->size;
+    PUSH(writer->jobs, (Job){output, run, begin, writer->listed_end});
+}
+
+// Such as an embedded file. Nothing in it is relocated, so it need never be in memory whole.
+static bool can_be_sliced(const InputSection *member) {
+    return member->size > OUTPUT_PIECE && member->kind == SECTION_PLAIN && member->relocation_count == 0;
+}
+
+static void add_slices(Writer *writer, uint32_t output, const InputSection *member) {
+    for (uint64_t at = 0; member->data && at < member->size; at += OUTPUT_PIECE) {
+        InputSection **slice = NEW(InputSection *);
+        *slice = NEW(InputSection);
+        **slice = (InputSection){.data = member->data + at,
+                                 .size = min_u64(OUTPUT_PIECE, member->size - at),
+                                 .address = member->address + at,
+                                 .object = member->object};
+        add_run(writer, output, (Members){slice, 1});
+    }
+    writer->listed_end = member->address + member->size;
+}
+
+// Only the last member of a run can be larger than a piece.
 static void list_member_runs(Writer *writer, uint32_t output) {
     const OutputSection *section = &writer->link->layout->outputs[output];
     if (!section->is_present || section->header.type == SHT_NOBITS)
         return;
+    writer->listed_end = section->header.address + section->generated_size;
     for (Members rest = section->compressed.count ? section->compressed : section->members; rest.count != 0;) {
         size_t count = FIRST_WHERE(i, rest.count, rest.items[i]->address - rest.items[0]->address >= OUTPUT_PIECE);
-        uint64_t end = count < rest.count ? rest.items[count]->address : section->header.address + section->header.size;
-        PUSH(writer->jobs, (Job){output, {rest.items, count}, end});
+        bool is_sliced = can_be_sliced(rest.items[count - 1]);
+        add_run(writer, output, (Members){rest.items, count - is_sliced});
+        if (is_sliced)
+            add_slices(writer, output, rest.items[count - 1]);
         rest = (Members){rest.items + count, rest.count - count};
     }
+}
+
+static void write_run(const Link *link, Draft *draft, const Job *job) {
+    const ElfSection *header = &link->layout->outputs[job->output].header;
+    uint8_t *contents = draft_part(draft, job->output, job->begin - header->address, job->end - job->begin);
+    write_members(link, job->members, job->begin, contents, code_fill_of(link, job->output));
+    if (link->layout->thunks && (header->flags & SHF_ALLOC))
+        write_detour_branches(link, job->begin, job->end, contents);
 }
 
 static void write_job(void *context, Draft *draft, size_t index) {
@@ -48,16 +93,12 @@ static void write_job(void *context, Draft *draft, size_t index) {
     const Job *job = &((const Writer *)context)->jobs.items[index];
     const OutputSection *section = &link->layout->outputs[job->output];
     const Generator *generator = generator_of(job->output);
-    if (job->members.count != 0) {
-        uint64_t begin = job->members.items[0]->address;
-        write_members(link, job->members,
-                      draft_part(draft, job->output, begin - section->header.address, job->end_address - begin),
-                      section->header.flags & SHF_EXECINSTR ? link->target->code_fill : 0, job->end_address);
-    } else if (generator->write) {
+    if (job->members.count != 0)
+        write_run(link, draft, job);
+    else if (generator->write)
         generator->write(link, draft_part(draft, job->output, 0, section->generated_size));
-    } else {
+    else
         generator->write_part(link, draft, job->part);
-    }
 }
 
 static void write_headers(void *context, Draft *draft, size_t index) {

@@ -56,7 +56,7 @@ static void write_section(const Writer *writer, const InputSection *section, con
         return;
     uint8_t *place = writer->file + output->header.offset + section->address;
     if (contribution->gap != 0 && (section->flags & SHF_EXECINSTR))
-        memset(place - contribution->gap, plan->link->target->code_fill, contribution->gap);
+        fill_gap(place - contribution->gap, contribution->gap, plan->link->target->code_fill);
     if (section->kind == SECTION_FRAMES)
         copy_frames(section->frames, place);
     else

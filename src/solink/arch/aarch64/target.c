@@ -167,6 +167,7 @@ const Target aarch64_target = {
     .max_page_size = 64 * KIB,
     .common_page_size = 64 * KIB, // so that RELRO protects whatever page size the kernel has
     .image_base = 4 * MIB,
+    .code_fill = A64_NOP,
     .relocation_types = aarch64_relocation_types,
     .relocation_type_count = A64_RELOCATION_COUNT,
     .dynamic_types = {[DYNAMIC_RELATIVE] = R_AARCH64_RELATIVE,

@@ -129,7 +129,7 @@ const Target x86_64_target = {
     .max_page_size = 4 * KIB,
     .common_page_size = 4 * KIB,
     .image_base = 4 * MIB,
-    .code_fill = 0x90, // nop, since the pieces of .init run into each other
+    .code_fill = 0x90909090, // nop
     .relocation_types = relocation_types,
     .relocation_type_count = COUNT_OF(relocation_types),
     .dynamic_types = {[DYNAMIC_RELATIVE] = R_X86_64_RELATIVE,
