@@ -21,7 +21,7 @@ Error input_file_open(const char *path, InputFile *file);
 // The same for a file that the caller has opened, examined with fstat, and will close.
 Error input_file_load(const char *path, int descriptor, const struct stat *status, InputFile *file);
 
-// Takes the pages within a part of a mapped file out of the process's memory. They come back if they are read again.
+// Takes the pages that hold a part of a mapped file out of the process's memory. They come back if they are read again.
 void input_file_release(Bytes part);
 
 // What errno stands for, in the form of an Error. It leaves errno alone.

@@ -10,11 +10,11 @@
 // Fills in each Place, and the anchors of the linker's symbols.
 void assign_addresses(const Link *link, Place *places, LinkerSymbols *linker_symbols);
 
-// Once no address will change: sets the entry point, and checks the assertions of scripts.
-void finish_addresses(const Link *link, Layout *layout);
-
 // The part of that which -r needs too: the values of --defsym and of a script's assignments.
 void evaluate_assignments(const Link *link, LinkerSymbols *symbols);
+
+// Once no address will change: sets the entry point, and checks the assertions of scripts.
+void finish_addresses(const Link *link, Layout *layout);
 
 // Where the definition itself is, even if a PLT entry stands as the symbol's address.
 uint64_t definition_address(const Link *link, uint32_t id);

@@ -1,7 +1,6 @@
 #include "synthetic/dynamic_symbols.h"
 
 #include "diag.h"
-
 #include "layout/layout.h"
 #include "parallel.h"
 #include "resolve/exports.h"
@@ -26,10 +25,8 @@ static bool is_dynamic(const Link *link, uint32_t id) {
         return true;
     if (!is_import(link->bindings->reach[id]))
         return false;
-    if (needs_of(link->needs, id) & NEEDS_MENTION)
-        return true;
-    return binding->entry.unit == OPTIONS_OBJECT ? link->resolution->symbols[binding->name].rank == RANK_LIBRARY
-                                                 : !link->options->layout.gc_sections;
+    return is_still_mentioned(link, id) ||
+           (binding->entry.unit == OPTIONS_OBJECT && link->resolution->symbols[binding->name].rank == RANK_LIBRARY);
 }
 
 // The version goes in .gnu.version, not in the name.

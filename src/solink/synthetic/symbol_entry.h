@@ -1,8 +1,14 @@
 // How a symbol appears in .symtab and .dynsym.
 #pragma once
 
-#include "elf_format.h"
-#include "link.h"
+#include "scan/needs.h"
+
+// For a symbol that no object defines. If the output has no use for it, an object's mention keeps it, unless garbage
+// has been collected.
+static inline bool is_still_mentioned(const Link *link, uint32_t id) {
+    return (needs_of(link->needs, id) & NEEDS_MENTION) ||
+           (!link->options->layout.gc_sections && link->bindings->symbols[id].entry.unit != OPTIONS_OBJECT);
+}
 
 typedef struct {
     ElfSymbol symbol; // without its name

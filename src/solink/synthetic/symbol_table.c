@@ -4,7 +4,6 @@
 #include "layout/layout.h"
 #include "parallel.h"
 #include "relocatable/emitted.h"
-#include "scan/needs.h"
 #include "sort.h"
 #include "synthetic/generated.h"
 #include "synthetic/symbol_entry.h"
@@ -31,8 +30,7 @@ static bool is_emitted_target(const Link *link, uint32_t id) {
 
 static bool exists(const Link *link, uint32_t id, const Binding *binding) {
     if (binding->flags & BINDING_EXTERNAL)
-        return (needs_of(link->needs, id) & NEEDS_MENTION) || binding->section ||
-               (!link->options->layout.gc_sections && binding->entry.unit != OPTIONS_OBJECT);
+        return binding->section || is_still_mentioned(link, id);
     return binding->section ? is_live(binding->section) : link->bindings->reach[id] != REACH_DISCARDED;
 }
 
