@@ -122,14 +122,18 @@ static bool publish_unnamed(const StagedFile *file) {
     return errno == EEXIST && file->request.policy != OUTPUT_KEEP_OLD && replace_with_unnamed(file);
 }
 
-// NFS has links but no RENAME_NOREPLACE; FAT has the reverse.
+// NFS has links but no RENAME_NOREPLACE; FAT has the reverse. The shared folders of some virtual machines have neither,
+// but the kernel refuses the flag only after it has found the name free.
 static bool rename_temporary(const OutputRequest *request, const char *name) {
     int folder = request->folder;
     if (request->policy != OUTPUT_KEEP_OLD)
         return renameat(folder, name, folder, request->path) == 0;
     if (linkat(folder, name, folder, request->path, 0) == 0)
         return unlinkat(folder, name, 0), true;
-    return errno != EEXIST && renameat2(folder, name, folder, request->path, RENAME_NOREPLACE) == 0;
+    if (errno == EEXIST)
+        return false;
+    return renameat2(folder, name, folder, request->path, RENAME_NOREPLACE) == 0 ||
+           (errno == EINVAL && renameat(folder, name, folder, request->path) == 0);
 }
 
 // Renames the temporary, or removes it if that or an earlier step fails.

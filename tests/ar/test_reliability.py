@@ -137,6 +137,15 @@ def test_a_file_that_cannot_be_linked_is_written_again(abc):
     assert "no space left on device" in failed.stderr and update.outcome() == (update.old, set())
 
 
+@pytest.mark.parametrize("lacks", ["fallocate:error=EOPNOTSUPP", "linkat:error=EPERM", "renameat2:error=EINVAL",
+                                   "linkat:error=EPERM -einject=renameat2:error=EINVAL"])
+@pytest.mark.parametrize("has_tmpfile", [False, True])
+def test_a_new_archive_on_a_plain_file_system(abc, lacks, has_tmpfile):
+    creation = disturbed_update(abc, False, 1 << 20, has_tmpfile)
+    assert creation.run(f"-o/dev/null -einject={lacks}").returncode == 0
+    assert creation.outcome() == (creation.new, set())
+
+
 def archive_while(work, change):
     """xar opens `big`, and then waits for a pipe. Returns its messages and status."""
     work.write("big", b"x" * (1 << 20))
