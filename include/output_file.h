@@ -43,7 +43,7 @@ typedef struct {
 } OutputRequest;
 
 // The general form of output_file_create.
-Error output_file_request(const OutputRequest *request, size_t size, OutputFile **file);
+Error output_file_request(const OutputRequest *request, size_t size, OutputFile **created);
 
 // Creates, fills and commits in one step, for contents that exist already. Any thread may call it.
 Error output_file_write(const OutputRequest *request, Bytes contents);
