@@ -98,11 +98,72 @@ def test_bad_script_is_named(build, parts, script):
     ("a = DEFINED(a) ? a : 5; given = DEFINED(given) ? given : 5;", {"a": 5, "given": 9}),
     ("a = DEFINED(b) ? 1 : 2; b = 3; c = DEFINED(b) ? 1 : 2;", {"a": 2, "c": 1}),
     ("PROVIDE(wanted = 1); PROVIDE(wanted = 2);", {"wanted": 1}),
+    ("a = 6; a <<= 2; a |= 1; a -= 3; a *= 2; a /= 4; a &= 0xff; a >>= 1; a += 2;", {"a": 7}),
+    ('a = 1; ASSERT(a == 1, "early") a = 2; ASSERT(a == 2, "late")', {"a": 2}),
+    ('ASSERT(!DEFINED(a), "defined") ASSERT(a == 2, "not final") a = 1; a = 2;', {"a": 2}),
 ])
 def test_a_name_means_its_latest_assignment(build, script, values):
     build.compile("x.s", ".globl given; given = 9; .data; .quad wanted")
     symbols = build.shared("x.o", build.write("x.ld", script), direct=True).symbols
     assert {name: symbols[name].value for name in values} == values
+
+
+@pytest.fixture
+def candidates(build):
+    """The archive's m brings n with it."""
+    build.compile("empty.s", "")
+    build.compile("own_a.s", ".globl a; a = 7")
+    for name in "am":
+        build.compile(f"use_{name}.s", f".data; .quad {name}")
+    build.archive("m.a", build.compile("m.s", ".globl m, n; m = 8; n = 9"))
+    build.shared("m.o", direct=True).path.rename(build / "libm.so")
+
+
+def absolute_values(output):
+    return {name: symbol.value for name, symbol in output.symbols.items() if name in set("abcmn")}
+
+
+@pytest.mark.parametrize("script, inputs, values", [
+    ('PROVIDE(b = 1); ASSERT(b == 1, "no")', "x.ld", {"b": 1}),
+    ('ASSERT(b == 1, "no") PROVIDE_HIDDEN(b = c); PROVIDE(c = 1);', "x.ld", {"b": 1, "c": 1}),
+    ('ASSERT(etext != 1 && _end != 1, "no")', "x.ld", {}),
+    ("PROVIDE(c = 1); PROVIDE(b = c); PROVIDE(a = a);", "x.ld", {}),
+    ("PROVIDE(a = DEFINED(a) ? a : 3);", "x.ld", {}),
+    ("PROVIDE(b = 1); a = DEFINED(b) ? b : 5;", "x.ld", {"a": 5}),
+    ("a = DEFINED(b) ? m : c; PROVIDE(c = 3); b = 1;", "x.ld m.a", {"a": 3, "b": 1, "c": 3}),
+    ("a = DEFINED(m) ? m : 5;", "x.ld m.a", {"a": 5}),
+    ("a = DEFINED(a) ? a : m;", "own_a.o x.ld m.a", {"a": 7}),
+    ("PROVIDE(a = m);", "x.ld m.a", {}),
+    ("PROVIDE(a = m);", "use_a.o own_a.o x.ld m.a", {"a": 7}),
+    ("PROVIDE(a = m);", "use_a.o x.ld m.a", {"a": 8, "m": 8, "n": 9}),
+    ("PROVIDE(m = 1);", "use_m.o x.ld m.a", {"m": 1}),
+    ("PROVIDE(m = 1);", "x.ld use_m.o m.a", {"m": 8, "n": 9}),
+    ("PROVIDE(m = 1);", "use_m.o x.ld --as-needed libm.so", {"m": 1}),
+    ("PROVIDE(m = 1);", "libm.so x.ld", {"m": 1}),
+    ("a = __real_m; b = m; __wrap_m = 2;", "--wrap=m x.ld m.a", {"a": 8, "b": 2, "m": 8, "n": 9}),
+])
+def test_what_expressions_bring_in(build, candidates, script, inputs, values):
+    build.write("x.ld", script)
+    library = build.shared("empty.o", inputs, direct=True)
+    assert absolute_values(library) == values
+    assert library.needed == (["libm.so"] if inputs.startswith("libm.so") else [])
+
+
+@pytest.mark.beyond_gnu
+@pytest.mark.parametrize("inputs", ["m.a --defsym a=m", "m.a x.ld use_a.o"])
+def test_an_assignment_falls_back_on_earlier_archives(build, candidates, inputs):
+    build.write("x.ld", "PROVIDE(a = m);")
+    assert absolute_values(build.shared(inputs, direct=True)) == {"a": 8, "m": 8, "n": 9}
+
+
+def test_an_idle_provide_keeps_nothing_alive(build):
+    build.main("void absent(void); void dead(void) { absent(); }", "", "-ffunction-sections")
+    assert "dead" not in build.program("main.o -Wl,--gc-sections", build.write("x.ld", "PROVIDE(idle = dead);")).symbols
+
+
+def test_assertions_hold_for_relocatable_output(build, candidates):
+    build.write("x.ld", 'ASSERT(a == 6, "not six")')
+    assert "not six" in build.link_error("-r own_a.o x.ld", direct=True)
 
 
 @pytest.mark.beyond_gnu

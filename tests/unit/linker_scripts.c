@@ -100,7 +100,7 @@ TEST(assignments_and_assertions) {
         assert_int_equal(all[i].is_provided + 2 * all[i].is_hidden, i);
     assert_string_equal(all[3].name, "d@V");
     assert_string_equal(all[3].origin, "s.ld:2");
-    assert_error(evaluation_error(options.symbols.assertions.items[0].value), "assertion failed: too small");
+    assert_error(evaluation_error(options.symbols.assertions.items[0].condition), "assertion failed: too small");
 }
 
 TEST(include_is_followed_up_to_a_limit) {
@@ -162,7 +162,10 @@ TEST(a_value_moves_with_one_symbol) {
     assert_string_equal(anchor_of("a < b ? a : b"), "a");
 
     TextList names = {0};
-    expression_list_symbols(expression("DEFINED(z) ? a : b + n"), &names);
+    expression_list_symbols(expression("DEFINED(z) ? a : b + n"), NULL, &names);
+    assert_string_equal(joined(names), "a|b|n");
+    names.count = 0;
+    expression_list_symbols(expression("DEFINED(z) ? z : a ? b : n"), &symbols, &names);
     assert_string_equal(joined(names), "a|b|n");
 }
 

@@ -1,10 +1,23 @@
 #include "input/expression_tree.h"
 
-void expression_list_symbols(const Expression *expression, TextList *names) {
-    if (expression->kind == EXPRESSION_SYMBOL)
+// A condition that needs no address, such as DEFINED(name), already tells which branch counts. NULL otherwise.
+static const Expression *known_branch(const Expression *expression, const ExpressionSymbols *symbols) {
+    uint64_t condition = 0;
+    if (expression->kind != EXPRESSION_CONDITIONAL || expression->operands[0]->needs_address ||
+        expression_evaluate(expression->operands[0], symbols, &condition))
+        return NULL;
+    return expression->operands[condition ? 1 : 2];
+}
+
+void expression_list_symbols(const Expression *expression, const ExpressionSymbols *symbols, TextList *names) {
+    const Expression *branch = symbols ? known_branch(expression, symbols) : NULL;
+    if (branch)
+        expression_list_symbols(branch, symbols, names);
+    else if (expression->kind == EXPRESSION_SYMBOL)
         PUSH(*names, expression->text);
-    for (unsigned i = 0; i < MOST_OPERANDS && expression->operands[i]; i++)
-        expression_list_symbols(expression->operands[i], names);
+    else if (expression->needs_address)
+        for (unsigned i = 0; i < MOST_OPERANDS && expression->operands[i]; i++)
+            expression_list_symbols(expression->operands[i], symbols, names);
 }
 
 // As in GNU ld, division is signed and all else is not. `b` is not zero.
@@ -82,15 +95,10 @@ Error expression_evaluate(const Expression *expression, const ExpressionSymbols 
     }
 }
 
-// A condition that needs no address, such as DEFINED(name), already tells which branch counts.
-static const char *conditional_anchor(const Expression *const *operands, const ExpressionSymbols *symbols) {
-    TextList needed = {0};
-    uint64_t condition = 0;
-    expression_list_symbols(operands[0], &needed);
-    if (needed.count == 0 && !expression_evaluate(operands[0], symbols, &condition))
-        return expression_anchor(operands[condition ? 1 : 2], symbols);
-    const char *anchor = expression_anchor(operands[1], symbols);
-    return anchor ? anchor : expression_anchor(operands[2], symbols);
+static const char *conditional_anchor(const Expression *expression, const ExpressionSymbols *symbols) {
+    const Expression *branch = known_branch(expression, symbols);
+    const char *anchor = expression_anchor(branch ? branch : expression->operands[1], symbols);
+    return anchor || branch ? anchor : expression_anchor(expression->operands[2], symbols);
 }
 
 const char *expression_anchor(const Expression *expression, const ExpressionSymbols *symbols) {
@@ -102,7 +110,7 @@ const char *expression_anchor(const Expression *expression, const ExpressionSymb
         return moves ? expression->text : NULL;
     }
     case EXPRESSION_CONDITIONAL:
-        return conditional_anchor(operands, symbols);
+        return conditional_anchor(expression, symbols);
     case EXPRESSION_SUBTRACT: // the distance between two addresses does not move
         return expression_anchor(operands[1], symbols) ? NULL : expression_anchor(operands[0], symbols);
     case EXPRESSION_ADD:

@@ -16,6 +16,12 @@ typedef struct {
 } Assignment;
 
 typedef struct {
+    const Expression *condition; // it fails to evaluate if it is false
+    const char *origin;
+    uint32_t assignments_before;
+} Assertion;
+
+typedef struct {
     void *context;
     bool (*is_defined)(void *context, const char *name);
     bool (*is_absolute)(void *context, const char *name);
@@ -29,14 +35,18 @@ const Expression *expression_parse(Lexer *lexer);
 // Reads the brackets that follow ASSERT. The result fails to evaluate if the condition is false.
 const Expression *expression_parse_assertion(Lexer *lexer);
 
-// Reads the "= EXPRESSION" that follows `name`.
+// Whether "=", or an operator such as "+=", comes next.
+bool assignment_follows(Lexer *lexer);
+
+// Reads that, and the expression after it.
 Assignment assignment_parse(Lexer *lexer, Word name);
 
 // Fails because the script asks for `feature`, which takes control of the layout.
 void refuse_layout_feature(Lexer *lexer, Str feature);
 
-// Appends the symbols whose addresses the expression may need.
-void expression_list_symbols(const Expression *expression, TextList *names);
+// Appends the symbols whose addresses the expression may need. Given `symbols`, of which it asks only what is defined,
+// it leaves out the branches that this rules out.
+void expression_list_symbols(const Expression *expression, const ExpressionSymbols *symbols, TextList *names);
 
 // The symbol that the value moves with when the output is loaded (`a` in `a + 8`), or NULL if the value is absolute.
 // It does not ask for addresses.

@@ -62,8 +62,11 @@ static void check_depth(Lexer *lexer, unsigned depth) {
 }
 
 static const Expression *make(Lexer *lexer, Expression expression) {
-    for (unsigned i = 0; i < MOST_OPERANDS && expression.operands[i]; i++)
+    expression.needs_address = expression.kind == EXPRESSION_SYMBOL;
+    for (unsigned i = 0; i < MOST_OPERANDS && expression.operands[i]; i++) {
         expression.height = (unsigned)max_u64(expression.height, expression.operands[i]->height + 1);
+        expression.needs_address |= expression.operands[i]->needs_address;
+    }
     check_depth(lexer, expression.height);
     return arena_copy(&expression, sizeof expression, sizeof expression);
 }
@@ -209,10 +212,28 @@ static bool is_about(const Expression *expression, ExpressionKind kind, const ch
     return expression->kind == kind && text_equal(expression->text, name);
 }
 
+// The "+" of "+=", if such a thing comes next.
+static const Operator *peek_update(Lexer *lexer) {
+    const Operator *next = peek_binary_operator(lexer);
+    bool is_comparison = next && next->kind >= EXPRESSION_EQUAL && next->kind <= EXPRESSION_EITHER;
+    return next && !is_comparison && lexer->next[strlen(next->spelling)] == '=' ? next : NULL;
+}
+
+bool assignment_follows(Lexer *lexer) {
+    return lexer_peek(lexer) == '=' || peek_update(lexer);
+}
+
 Assignment assignment_parse(Lexer *lexer, Word name) {
     Assignment assignment = {.name = symbol_name(lexer, name), .origin = lexer_place(lexer)};
+    const Operator *update = peek_update(lexer);
+    if (update)
+        lexer_expect(lexer, update->spelling);
     lexer_expect(lexer, "=");
     assignment.value = expression_parse(lexer);
+    if (update) {
+        const Expression *old = make(lexer, (Expression){.kind = EXPRESSION_SYMBOL, .text = assignment.name});
+        assignment.value = make(lexer, (Expression){.kind = update->kind, .operands = {old, assignment.value}});
+    }
     const Expression *const *operands = assignment.value->operands;
     if (!lexer->error && assignment.value->kind == EXPRESSION_CONDITIONAL &&
         is_about(operands[0], EXPRESSION_DEFINED, assignment.name) &&

@@ -41,7 +41,8 @@ enum { MOST_OPERANDS = 3 };
 
 struct Expression {
     ExpressionKind kind;
-    unsigned height; // the parser limits it, so that walking the tree cannot overflow the stack
+    unsigned height;    // the parser limits it, so that walking the tree cannot overflow the stack
+    bool needs_address; // there is a symbol in it, other than in DEFINED
     uint64_t number;
     const char *text;                          // a symbol's name, or an assertion's message
     const Expression *operands[MOST_OPERANDS]; // NULL past the last

@@ -215,6 +215,10 @@ static void add_inputs(Loader *loader, const InputSpecs *specs, Opened *opened, 
                  (InputStep){.kind = spec->kind == INPUT_GROUP_START ? STEP_GROUP_START : STEP_GROUP_END});
             continue;
         }
+        if (spec->kind == INPUT_ASSIGNMENT) {
+            PUSH(loader->steps, (InputStep){STEP_ASSIGNMENT, .assignment = spec->assignment});
+            continue;
+        }
         if (!input->is_open && !input->error)
             open_input(loader, spec, input);
         const char *origin = spec->script ? arena_format(" (named in %s)", spec->script) : "";

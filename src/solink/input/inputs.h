@@ -1,4 +1,4 @@
-// Loading: from the command line to a flat list of objects, libraries and archives.
+// Loading: from the command line to a flat list of objects, libraries, archives and assignments.
 //
 // Afterwards scripts are expanded, every object and library in the list is parsed and interned without fault, and
 // every archive has its entries. Archive members are read later, when resolution wants them.
@@ -6,13 +6,14 @@
 
 #include "input/archive.h"
 
-typedef enum { STEP_OBJECT, STEP_LIBRARY, STEP_ARCHIVE, STEP_GROUP_START, STEP_GROUP_END } StepKind;
+typedef enum { STEP_OBJECT, STEP_LIBRARY, STEP_ARCHIVE, STEP_GROUP_START, STEP_GROUP_END, STEP_ASSIGNMENT } StepKind;
 
 typedef struct {
     StepKind kind;
     InputFlags flags;
     Unit *unit;           // an object or a library; a library that is named twice has one unit
     LazyArchive *archive; // likewise
+    uint32_t assignment;  // its place in SymbolOptions.assignments
 } InputStep;
 
 typedef VECTOR(InputStep) InputSteps;

@@ -29,7 +29,7 @@ static bool is_from_cxx_runtime(const char *name) {
            starts_with(name, "__dynamic_cast");
 }
 
-static Language language_needed(const Resolution *resolution) {
+static Language language_needed(const Resolution *resolution, const Target *target) {
     FOR_EACH (object, resolution->objects)
         if (is_start_file(object->unit->path))
             return NEEDS_NO_RUNTIME;
@@ -39,7 +39,7 @@ static Language language_needed(const Resolution *resolution) {
         if (symbol->rank != RANK_UNDEFINED || !(symbol->flags & SYMBOL_USED_BY_OBJECT))
             continue;
         const char *text = arena_text(name_text(resolution, name));
-        if (!is_linker_symbol(text))
+        if (!is_linker_symbol(text, target))
             language = is_from_cxx_runtime(text) ? NEEDS_CXX : NEEDS_C;
     }
     return language;
@@ -102,7 +102,8 @@ static const Options *compiler_link_options(const Options *options, const Target
 }
 
 bool runtime_supply(Inputs *inputs, Options *options, const Resolution *resolution) {
-    Language language = options->inputs.may_add_runtime ? language_needed(resolution) : NEEDS_NO_RUNTIME;
+    Language language =
+        options->inputs.may_add_runtime ? language_needed(resolution, inputs->target) : NEEDS_NO_RUNTIME;
     if (language == NEEDS_NO_RUNTIME)
         return false;
 

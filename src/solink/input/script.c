@@ -135,6 +135,11 @@ static void parse_target(Script *script) {
         lexer_fail(&script->lexer, "%s", error);
 }
 
+void add_assignment(SymbolOptions *symbols, InputSpecs *inputs, InputFlags flags, Assignment assignment) {
+    PUSH(*inputs, (InputSpec){INPUT_ASSIGNMENT, flags, .assignment = (uint32_t)symbols->assignments.count});
+    PUSH(symbols->assignments, assignment);
+}
+
 // "(NAME = EXPRESSION)"
 static void parse_qualified_assignment(Script *script, bool is_provided, bool is_hidden) {
     Lexer *lexer = &script->lexer;
@@ -142,13 +147,15 @@ static void parse_qualified_assignment(Script *script, bool is_provided, bool is
     Assignment assignment = assignment_parse(lexer, lexer_word(lexer, WORD_SYMBOL, "a symbol name"));
     lexer_expect(lexer, ")");
     assignment.is_provided |= is_provided;
+    assignment.is_default &= !is_provided;
     assignment.is_hidden = is_hidden;
-    PUSH(script->options->symbols.assignments, assignment);
+    add_assignment(&script->options->symbols, script->inputs, script->flags, assignment);
 }
 
 static void parse_assertion(Script *script) {
-    Assignment assertion = {.origin = lexer_place(&script->lexer)};
-    assertion.value = expression_parse_assertion(&script->lexer);
+    Assertion assertion = {.origin = lexer_place(&script->lexer),
+                           .assignments_before = (uint32_t)script->options->symbols.assignments.count};
+    assertion.condition = expression_parse_assertion(&script->lexer);
     PUSH(script->options->symbols.assertions, assertion);
 }
 
@@ -207,10 +214,9 @@ static bool parse_command(Script *script, Word word) {
 // Returns false if no assignment follows `name`.
 static bool parse_assignment(Script *script, Word name) {
     Lexer *lexer = &script->lexer;
-    if (lexer_peek(lexer) != '=' && !is_keyword(name, "."))
+    if (!assignment_follows(lexer) && !is_keyword(name, "."))
         return false;
-    Assignment assignment = assignment_parse(lexer, name);
-    PUSH(script->options->symbols.assignments, assignment);
+    add_assignment(&script->options->symbols, script->inputs, script->flags, assignment_parse(lexer, name));
     if (!lexer_accept(lexer, ","))
         lexer_expect(lexer, ";");
     return true;

@@ -90,40 +90,49 @@ typedef struct {
     const char *lacking; // a symbol that was needed, and is not defined here
 } Evaluation;
 
+static uint32_t operand_id(const Link *link, const char *name) {
+    return link->bindings->id_of_name[find_operand(link->resolution, name) - link->resolution->symbols];
+}
+
 static uint64_t address_of(void *context, const char *name) {
     Evaluation *evaluation = context;
     const LinkerSymbol *made = scope_find(&evaluation->scope, name);
     if (made)
         return made->anchor.address;
-    const Symbol *symbol = find_symbol(evaluation->link->resolution, name);
-    if (!symbol || !is_defined_here(symbol))
+    if (!is_defined_here(find_operand(evaluation->link->resolution, name)))
         evaluation->lacking = name;
-    return definition_address(evaluation->link, find_symbol_id(evaluation->link, name));
+    return definition_address(evaluation->link, operand_id(evaluation->link, name));
 }
 
-static uint64_t evaluate(const Link *link, const Assignment *assignment, const LinkerSymbol *user) {
-    Evaluation evaluation = {{link->resolution, link->linker_symbols, user}, link, NULL};
+static uint64_t evaluate(const Link *link, Scope scope, const Expression *expression, const char *origin) {
+    Evaluation evaluation = {scope, link, NULL};
     const ExpressionSymbols symbols = {&evaluation, scope_defines, scope_has_absolute, address_of, scope_assigns_later};
     uint64_t value = 0;
-    Error error = expression_evaluate(assignment->value, &symbols, &value);
+    Error error = expression_evaluate(expression, &symbols, &value);
     if (evaluation.lacking)
-        diag_fatal("undefined symbol: %s\n  used by %s", evaluation.lacking, assignment->origin);
+        diag_fatal("undefined symbol: %s\n  used by %s", evaluation.lacking, origin);
     if (error)
-        diag_fatal("%s: %s", assignment->origin, error);
+        diag_fatal("%s: %s", origin, error);
     return value;
 }
 
 void evaluate_assignments(const Link *link, LinkerSymbols *symbols) {
     FOR_EACH (place, symbols->assignments) {
         LinkerSymbol *symbol = &symbols->list.items[*place];
-        symbol->anchor.address = evaluate(link, symbol->assignment, symbol);
+        Scope scope = {link->resolution, symbols, symbol};
+        symbol->anchor.address = evaluate(link, scope, symbol->assignment->value, symbol->assignment->origin);
         if (!symbol->anchor_name)
             continue;
-        const LinkerSymbol *made = scope_find(&(Scope){link->resolution, symbols, symbol}, symbol->anchor_name);
+        const LinkerSymbol *made = scope_find(&scope, symbol->anchor_name);
         const InputSection *base =
-            made ? &made->anchor : link->bindings->symbols[find_symbol_id(link, symbol->anchor_name)].section;
+            made ? &made->anchor : link->bindings->symbols[operand_id(link, symbol->anchor_name)].section;
         symbol->anchor.output = base ? base->output : OUT_NONE;
     }
+}
+
+void check_assertions(const Link *link) {
+    FOR_EACH (assertion, link->options->symbols.assertions)
+        evaluate(link, scope_of_assertion(link, assertion), assertion->condition, assertion->origin);
 }
 
 static uint64_t entry_point(const Link *link) {
@@ -153,6 +162,5 @@ void assign_addresses(const Link *link, Place *places, LinkerSymbols *linker_sym
 
 void finish_addresses(const Link *link, Layout *layout) {
     layout->image.header.entry = entry_point(link);
-    FOR_EACH (assertion, link->options->symbols.assertions)
-        evaluate(link, assertion, NULL);
+    check_assertions(link);
 }

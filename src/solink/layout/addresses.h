@@ -16,6 +16,9 @@ void evaluate_assignments(const Link *link, LinkerSymbols *symbols);
 // Once no address will change: sets the entry point, and checks the assertions of scripts.
 void finish_addresses(const Link *link, Layout *layout);
 
+// The part of that which -r needs too.
+void check_assertions(const Link *link);
+
 // Where the definition itself is, even if a PLT entry stands as the symbol's address.
 uint64_t definition_address(const Link *link, uint32_t id);
 

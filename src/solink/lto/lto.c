@@ -103,8 +103,8 @@ static void search_again(InputSteps *steps, const InputSteps *given) {
         depth -= given->items[i].kind == STEP_GROUP_END;
         start = depth == 0 ? i + 1 : start;
     }
-    for (size_t i = start; i < given->count; i++)
-        if (given->items[i].kind != STEP_OBJECT)
+    for (size_t i = 0; i < given->count; i++)
+        if (i < start ? given->items[i].kind == STEP_ASSIGNMENT : given->items[i].kind != STEP_OBJECT)
             PUSH(*steps, given->items[i]);
 }
 

@@ -1,5 +1,6 @@
 #include "options/option_actions.h"
 
+#include "input/script.h"
 #include "options/help.h"
 #include "process.h"
 #include "text_file.h"
@@ -154,13 +155,13 @@ static const char *decode_package_metadata(const char *text) {
     return *decoded ? decoded : NULL;
 }
 
-static Error define_symbol(SymbolOptions *symbols, const char *text) {
+static Error define_symbol(Settings *settings, const char *text) {
     Lexer lexer = {.path = "--defsym", .next = text};
     Assignment assignment = assignment_parse(&lexer, lexer_word(&lexer, WORD_SYMBOL, "a symbol name"));
     lexer_accept(&lexer, ";");
     if (lexer_peek(&lexer))
         lexer_fail_expecting(&lexer, "an operator");
-    PUSH(symbols->assignments, assignment);
+    add_assignment(&settings->options.symbols, &settings->options.inputs.list, settings->flags, assignment);
     return lexer.error ? arena_format("%s (in '%s')", lexer.error, text) : NULL;
 }
 
@@ -273,7 +274,7 @@ static Error apply_symbol_action(Settings *settings, Action action, const Option
     SymbolOptions *symbols = &options->symbols;
     switch (action.kind) {
     case ACTION_DEFINE_SYMBOL:
-        return define_symbol(symbols, option->argument);
+        return define_symbol(settings, option->argument);
     case ACTION_VERSION_SCRIPT:
         return read_patterns(options, option->argument, version_script_parse, &symbols->version_script);
     case ACTION_DYNAMIC_LIST:

@@ -24,13 +24,15 @@ typedef enum {
     INPUT_SCRIPT,  // -T
     INPUT_GROUP_START,
     INPUT_GROUP_END,
+    INPUT_ASSIGNMENT,
 } InputKind;
 
 typedef struct {
     InputKind kind;
     InputFlags flags;
     const char *name;
-    const char *script; // the script that names it, or NULL for the command line
+    const char *script;  // the script that names it, or NULL for the command line
+    uint32_t assignment; // its place in SymbolOptions.assignments
 } InputSpec;
 
 // The starts and ends of groups are balanced.
@@ -87,7 +89,7 @@ typedef struct {
     const char *init, *fini;
     TextList undefined, required, wrapped, ignored_undefined;
     VECTOR(Assignment) assignments;
-    VECTOR(Assignment) assertions; // ASSERT: they have no name, and evaluating one is the check
+    VECTOR(Assertion) assertions;
     VersionScript version_script;
     VersionScript dynamic_list; // --dynamic-list and its -cpp- forms
     VersionScript export_list;  // --export-dynamic-symbol and its list form

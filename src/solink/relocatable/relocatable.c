@@ -49,7 +49,7 @@ static void keep_ir_whole(const Link *link) {
 // A common symbol has no place until -d, or the final link, gives it one.
 static void check_assignments(const Link *link) {
     FOR_EACH (symbol, link->linker_symbols->list) {
-        const Symbol *anchor = symbol->anchor_name ? find_symbol(link->resolution, symbol->anchor_name) : NULL;
+        const Symbol *anchor = symbol->anchor_name ? find_operand(link->resolution, symbol->anchor_name) : NULL;
         if (anchor && anchor->rank == RANK_COMMON && !link->options->symbols.define_commons)
             diag_fatal("%s: %s is a common symbol, which has no address with -r\n  pass -d", symbol->assignment->origin,
                        symbol->anchor_name);
@@ -84,6 +84,7 @@ void link_relocatable(const Link *link, LinkerSymbols *linker_symbols) {
     keep_ir_whole(link);
     ObjectPlan plan = {link, combine_sections(link)};
     evaluate_assignments(link, linker_symbols);
+    check_assertions(link);
     phase_done("layout");
     plan.symbols = plan_kept_symbols(link, plan.combined);
     plan.significant_addresses = merge_significant_addresses(link, plan.symbols);

@@ -100,7 +100,8 @@ static void read_ahead(Resolver *resolver, LazyArchive *archive, uint32_t member
 static bool may_fetch_for(const Resolver *resolver, const Symbol *symbol) {
     if (resolver->is_second_try)
         return resolver_would_fail(resolver, symbol);
-    return symbol->rank == RANK_COMMON || (symbol->rank == RANK_UNDEFINED && (symbol->flags & SYMBOL_WANTED));
+    return symbol->rank == RANK_COMMON ||
+           (symbol->rank == RANK_UNDEFINED && (symbol->flags & (SYMBOL_WANTED | SYMBOL_PROVIDED)) == SYMBOL_WANTED);
 }
 
 static bool ir_defines_a_common(const Resolver *resolver, Unit *unit) {

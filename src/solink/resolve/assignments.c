@@ -1,12 +1,22 @@
 #include "resolve/assignments.h"
 
 #include "diag.h"
+#include "sort.h"
+
+Scope scope_of_assertion(const Link *link, const Assertion *assertion) {
+    const LinkerSymbols *symbols = link->linker_symbols;
+    const LinkerSymbol *list = symbols->list.items;
+    const Assignment *all = link->options->symbols.assignments.items;
+    size_t next = FIRST_WHERE(i, symbols->list.count,
+                              list[i].assignment && list[i].assignment - all >= assertion->assignments_before);
+    return (Scope){link->resolution, symbols, next < symbols->list.count ? &list[next] : NULL};
+}
 
 const LinkerSymbol *scope_find(const Scope *scope, const char *name) {
     const LinkerSymbol *user = scope->user;
-    if (user && user->previous && text_equal(user->assignment->name, name))
+    const Symbol *symbol = find_operand(scope->resolution, name);
+    if (user && user->previous && symbol == find_symbol(scope->resolution, user->assignment->name))
         return user->previous;
-    const Symbol *symbol = find_symbol(scope->resolution, name);
     if (!symbol || !is_defined_here(symbol) || defining_unit(scope->resolution, symbol)->kind != UNIT_INTERNAL)
         return NULL;
     const LinkerSymbol *last = linker_symbol_at(scope->symbols, symbol->definition), *earlier = last;
@@ -16,7 +26,7 @@ const LinkerSymbol *scope_find(const Scope *scope, const char *name) {
 }
 
 bool scope_defines(void *scope, const char *name) {
-    const Symbol *symbol = find_symbol(((const Scope *)scope)->resolution, name);
+    const Symbol *symbol = find_operand(((const Scope *)scope)->resolution, name);
     return symbol && symbol->rank != RANK_UNDEFINED;
 }
 
@@ -26,7 +36,7 @@ bool scope_assigns_later(void *scope, const char *name) {
 }
 
 static const ElfSymbol *object_definition(const Scope *scope, const char *name) {
-    const Symbol *symbol = find_symbol(scope->resolution, name);
+    const Symbol *symbol = find_operand(scope->resolution, name);
     return symbol && is_defined_here(symbol) ? entry_symbol(scope->resolution, symbol->definition) : NULL;
 }
 
@@ -52,9 +62,10 @@ static void find_anchor(Scope *scope, LinkerSymbol *symbol) {
 
 typedef enum { UNSEEN, WAITING, ORDERED } Progress;
 
-static void push_operands(const Scope *scope, const Progress *progress, IdList *stack) {
+static void push_operands(Scope *scope, const Progress *progress, IdList *stack) {
     TextList names = {0};
-    expression_list_symbols(scope->user->assignment->value, &names);
+    expression_list_symbols(scope->user->assignment->value,
+                            &(ExpressionSymbols){scope, scope_defines, .comes_later = scope_assigns_later}, &names);
     FOR_EACH (name, names) {
         const LinkerSymbol *operand = scope_find(scope, *name);
         if (!operand || operand->landmark != AT_EXPRESSION)

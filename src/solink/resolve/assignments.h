@@ -11,8 +11,11 @@ void order_assignments(const Resolution *resolution, LinkerSymbols *symbols);
 typedef struct {
     const Resolution *resolution;
     const LinkerSymbols *symbols;
-    const LinkerSymbol *user; // NULL for after all assignments
+    const LinkerSymbol *user; // the assignment that it is in, or else the next; NULL if there is none
 } Scope;
+
+// What an assertion sees.
+Scope scope_of_assertion(const Link *link, const Assertion *assertion);
 
 // NULL if the linker does not define the name.
 const LinkerSymbol *scope_find(const Scope *scope, const char *name);

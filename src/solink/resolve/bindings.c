@@ -150,13 +150,13 @@ static void bind_globals(const Binder *binder, uint32_t object) {
     ObjectBindings *own = &result->of[object];
     InputSection *next_common = sections->items + sections->count - sections->common_count;
     uint32_t id = own->first_global;
+    uint32_t first_wrapped = object == OPTIONS_OBJECT ? resolution->first_operand : 0; // -u and -e mean what they say
 
     for (uint32_t i = unit->symbols.first_global; i < unit->symbols.count; i++) {
         if (i + PREFETCH_DISTANCE < unit->symbols.count)
             __builtin_prefetch(&resolution->symbols[unit_mention(unit, i + PREFETCH_DISTANCE)->name]);
-        // --wrap does not apply to the names in options.
         uint32_t name = own->ids[i] =
-            object == OPTIONS_OBJECT ? unit_mention(unit, i)->name : resolved_name(resolution, unit_mention(unit, i));
+            i < first_wrapped ? unit_mention(unit, i)->name : resolved_name(resolution, unit_mention(unit, i));
         const Symbol *symbol = &resolution->symbols[name];
         if (owner_of(symbol).unit != object || owner_of(symbol).index != i)
             continue;

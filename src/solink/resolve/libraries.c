@@ -20,7 +20,7 @@ static uint32_t reason_to_need(const Resolver *resolver, const Unit *unit) {
         const Mention *mention = unit_mention(unit, i);
         const Symbol *symbol = &symbols[mention->name];
         if ((symbol->flags & reasons) && mention->role == ROLE_DEFINES && library_definition_wins(symbol, unit, i) &&
-            (!resolver->is_second_try || resolver_would_fail(resolver, symbol)))
+            !(symbol->flags & SYMBOL_PROVIDED) && (!resolver->is_second_try || resolver_would_fail(resolver, symbol)))
             return mention->name;
         uint32_t versioned =
             UNLIKELY(symbol->flags & SYMBOL_HAS_VERSIONED_USE) ? versioned_use_of(resolver, unit, i) : 0;

@@ -39,18 +39,26 @@ typedef struct {
     LinkerSymbols *result;
 } Provision;
 
-TextList standard_linker_symbols(void) {
+TextList standard_linker_symbols(const Target *target) {
     TextList names = {0};
     for (size_t i = 0; i < COUNT_OF(standard_symbols); i++)
         PUSH(names, standard_symbols[i].name);
+    for (size_t i = 0; i < target->symbol_count; i++)
+        PUSH(names, target->symbols[i].name);
     return names;
 }
 
-bool is_linker_symbol(const char *name) {
-    for (size_t i = 0; i < COUNT_OF(standard_symbols); i++)
-        if (text_equal(name, standard_symbols[i].name))
+static bool is_among(const char *name, const StandardSymbol *symbols, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (text_equal(name, symbols[i].name))
             return true;
-    return starts_with(name, "__start_") || starts_with(name, "__stop_");
+    return false;
+}
+
+bool is_linker_symbol(const char *name, const Target *target) {
+    return is_among(name, standard_symbols, COUNT_OF(standard_symbols)) ||
+           is_among(name, target->symbols, target->symbol_count) || starts_with(name, "__start_") ||
+           starts_with(name, "__stop_");
 }
 
 static bool is_lacking(const Resolution *resolution, const char *name, unsigned visibility) {
@@ -130,10 +138,13 @@ static void provide_section_bounds(Provision *provision) {
     }
 }
 
-static bool is_to_be_provided(const Resolution *resolution, const Assignment *assignment, unsigned visibility) {
+// It also takes the place of a library's definition, used or not.
+bool is_to_be_provided(const Resolution *resolution, const Assignment *assignment) {
     const Symbol *symbol = find_symbol(resolution, assignment->name);
-    return assignment->is_default ? !symbol || !is_defined_here(symbol)
-                                  : is_lacking(resolution, assignment->name, visibility);
+    if (assignment->is_default)
+        return !symbol || !is_defined_here(symbol);
+    return (symbol && symbol->rank == RANK_LIBRARY) ||
+           is_lacking(resolution, assignment->name, assignment->is_hidden ? STV_HIDDEN : STV_DEFAULT);
 }
 
 static void add_assignments(Provision *provision) {
@@ -145,7 +156,7 @@ static void add_assignments(Provision *provision) {
         if (!assignment->is_provided) {
             symbol.entry = (SymbolEntry){OPTIONS_OBJECT, index++};
             add(provision->result, symbol);
-        } else if (is_to_be_provided(provision->link->resolution, assignment, visibility) &&
+        } else if (is_to_be_provided(provision->link->resolution, assignment) &&
                    (*text_map_entry(&provided, str_of(assignment->name)))++ == 0) {
             provide(provision, assignment->name, visibility, symbol);
         }

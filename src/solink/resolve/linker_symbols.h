@@ -56,9 +56,12 @@ static inline LinkerSymbol *linker_symbol_at(const LinkerSymbols *symbols, Symbo
 }
 
 // Whether the linker might define this name.
-bool is_linker_symbol(const char *name);
+bool is_linker_symbol(const char *name, const Target *target);
 // Those of them that do not depend on the sections.
-TextList standard_linker_symbols(void);
+TextList standard_linker_symbols(const Target *target);
+
+// Whether a PROVIDE takes effect, given what is used and defined so far, unless an earlier one for the name does.
+bool is_to_be_provided(const Resolution *resolution, const Assignment *assignment);
 
 // Whether a section of this name has __start_ and __stop_ symbols.
 bool is_c_identifier(const char *name);

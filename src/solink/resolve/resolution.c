@@ -1,11 +1,11 @@
 #include "diag.h"
-#include "input/internal_unit.h"
 #include "resolve/linker_symbols.h"
 #include "resolve/resolver.h"
 
-static Unit *unit_of_options(InternTable *names, const Options *options) {
+static void add_options_object(Resolver *resolver) {
+    const Options *options = resolver->options;
     const SymbolOptions *given = &options->symbols;
-    SymbolListBuilder list = {0};
+    SymbolListBuilder *list = &resolver->script_uses.symbols;
     TextList used = {0};
     if (given->entry || options->kind == OUTPUT_EXECUTABLE || options->kind == OUTPUT_PIE)
         PUSH(used, given->entry ? given->entry : "_start");
@@ -13,17 +13,17 @@ static Unit *unit_of_options(InternTable *names, const Options *options) {
         PUSH(used, *name);
     FOR_EACH (name, given->required)
         PUSH(used, *name);
-    FOR_EACH (assignment, given->assignments) {
-        expression_list_symbols(assignment->value, &used);
+    FOR_EACH (assignment, given->assignments)
         if (!assignment->is_provided)
-            symbol_list_add(&list, names, assignment->name, ROLE_ASSIGNS,
+            symbol_list_add(list, resolver->names, assignment->name, ROLE_ASSIGNS,
                             assignment->is_hidden ? STV_HIDDEN : STV_DEFAULT);
-    }
     FOR_EACH (name, used)
-        symbol_list_add(&list, names, *name, ROLE_USES, STV_DEFAULT);
+        symbol_list_add(list, resolver->names, *name, ROLE_USES, STV_DEFAULT);
     Unit *unit = internal_unit_new("the command line");
-    symbol_list_finish(&list, unit);
-    return unit;
+    symbol_list_finish(list, unit);
+    resolver->result->first_operand = unit->symbols.count;
+    resolver_make_room(resolver);
+    resolver_add_object(resolver, unit, 0);
 }
 
 static void redirect(Resolver *resolver, const char *from, const char *to) {
@@ -47,7 +47,7 @@ static void flag_name(const Resolver *resolver, const char *name, unsigned flag)
 
 // No second try is made for these.
 static void flag_harmless_names(const Resolver *resolver) {
-    TextList standard = standard_linker_symbols();
+    TextList standard = standard_linker_symbols(resolver->inputs->target);
     FOR_EACH (name, standard)
         flag_name(resolver, *name, SYMBOL_LINKER_PROVIDES);
     FOR_EACH (assignment, resolver->options->symbols.assignments)
@@ -56,15 +56,29 @@ static void flag_harmless_names(const Resolver *resolver) {
         flag_name(resolver, *name, SYMBOL_MAY_STAY_UNDEFINED);
 }
 
+// Looks among all archives and libraries for what the link would fail without. Returns whether any joined.
+static bool try_again(Resolver *resolver) {
+    const Resolution *result = resolver->result;
+    flag_harmless_names(resolver);
+    if (resolver->options->kind == OUTPUT_RELOCATABLE || !would_fail(resolver))
+        return false;
+    size_t before = result->objects.count + result->libraries.count;
+    resolver->is_second_try = true;
+    resolver->queued_count = 0;
+    resolver_revisit(resolver, 0, (uint32_t)resolver->inputs->steps.count);
+    if (before == result->objects.count + result->libraries.count)
+        return false;
+    resolver_load_dependencies(resolver);
+    return true;
+}
+
 Resolution *resolve(Inputs *inputs, const Options *options) {
     Resolution *result = NEW(Resolution);
     result->names = &inputs->names;
     Resolver resolver = {options, inputs, &inputs->names, result,
                          .archives = NEW_ARRAY(ArchiveProgress, inputs->archives.count)};
 
-    Unit *option_symbols = unit_of_options(&inputs->names, options);
-    resolver_make_room(&resolver);
-    resolver_add_object(&resolver, option_symbols, 0);
+    add_options_object(&resolver);
     FOR_EACH (name, options->symbols.wrapped) {
         redirect(&resolver, *name, arena_format("__wrap_%s", *name));
         redirect(&resolver, arena_format("__real_%s", *name), *name);
@@ -76,17 +90,12 @@ Resolution *resolve(Inputs *inputs, const Options *options) {
     }
 
     resolver_list_providers(&resolver);
+    resolver_list_assignments(&resolver);
     resolver_walk(&resolver);
     resolver_load_dependencies(&resolver);
-    flag_harmless_names(&resolver);
-    if (options->kind != OUTPUT_RELOCATABLE && would_fail(&resolver)) {
-        size_t before = result->objects.count + result->libraries.count;
-        resolver.is_second_try = true;
-        resolver.queued_count = 0;
-        resolver_revisit(&resolver, 0, (uint32_t)inputs->steps.count);
-        if (before != result->objects.count + result->libraries.count)
-            resolver_load_dependencies(&resolver);
-    }
+    resolver_settle_assignments(&resolver);
+    while (try_again(&resolver) && resolver_settle_assignments(&resolver))
+        continue;
     // Only now, since -u makes no library needed and no link fail.
     FOR_EACH (name, options->symbols.undefined)
         flag_name(&resolver, *name, SYMBOL_USED_STRONGLY);
@@ -103,5 +112,5 @@ Resolution *resolve(Inputs *inputs, const Options *options) {
 void resolve_linker_symbols(Resolution *resolution, InternTable *names, const Options *options) {
     Resolver resolver = {.options = options, .names = names, .result = resolution};
     resolver_make_room(&resolver);
-    resolver_enter_object(&resolver, (uint32_t)resolution->objects.count - 1);
+    resolver_enter_object(&resolver, (uint32_t)resolution->objects.count - 1, 0);
 }

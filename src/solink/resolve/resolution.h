@@ -11,15 +11,17 @@
 typedef enum { RANK_UNDEFINED, RANK_LIBRARY, RANK_WEAK, RANK_COMMON, RANK_STRONG, RANK_ASSIGNED } Rank;
 
 enum {
-    SYMBOL_MENTIONED = 1 << 0,            // by an object, so `user` is set
-    SYMBOL_USED_STRONGLY = 1 << 1,        // by an object
-    SYMBOL_WANTED = 1 << 2,               // an archive member is fetched for it while it is undefined
-    SYMBOL_USED_BY_LIBRARY = 1 << 3,      // weakly or not
-    SYMBOL_REQUIRED_BY_LIBRARY = 1 << 4,  // not weakly
-    SYMBOL_IN_LIBRARY = 1 << 5,           // some library defines it, in any version, whether or not that one won
-    SYMBOL_IN_DEPENDENCY = 1 << 6,        // so does one that was loaded only because another needs it
-    SYMBOL_HAS_OLD_VERSION = 1 << 7,      // an object defines NAME@VERSION too
-    SYMBOL_USED_BY_OBJECT = 1 << 8,       // weakly or not
+    SYMBOL_MENTIONED = 1 << 0,           // by an object, so `user` is set
+    SYMBOL_USED_STRONGLY = 1 << 1,       // by an object
+    SYMBOL_WANTED = 1 << 2,              // an archive member is fetched for it while it is undefined
+    SYMBOL_USED_BY_LIBRARY = 1 << 3,     // weakly or not
+    SYMBOL_REQUIRED_BY_LIBRARY = 1 << 4, // not weakly
+    SYMBOL_IN_LIBRARY = 1 << 5,          // some library defines it, in any version, whether or not that one won
+    SYMBOL_IN_DEPENDENCY = 1 << 6,       // so does one that was loaded only because another needs it
+    SYMBOL_HAS_OLD_VERSION = 1 << 7,     // an object defines NAME@VERSION too
+    SYMBOL_USED_BY_OBJECT = 1 << 8,      // weakly or not
+    SYMBOL_USED_BY_ASSIGNMENT = 1 << 9,
+    SYMBOL_PROVIDED = 1 << 10, // a PROVIDE has taken effect, so only an object that joins anyway can still define it
     SYMBOL_SHARED_WITH_LIBRARY = 1 << 12, // a library has it under its plain name, so a program's must be exported
     SYMBOL_HAS_VERSIONED_USE = 1 << 13,   // an object uses NAME@VERSION
     SYMBOL_LINKER_PROVIDES = 1 << 14,     // if nothing else does
@@ -88,6 +90,7 @@ typedef struct Resolution {
     // In the order in which they joined, which is the order of the output. The first holds the symbols of options and
     // scripts, and the last those that the linker provides.
     VECTOR(LinkedObject) objects;
+    uint32_t first_operand; // among the symbols of the first object: from here on, expressions use them
     VECTOR(LinkedLibrary) libraries;
     IdList needed; // places in `libraries`, in the order of DT_NEEDED
     VECTOR(GroupWinner) group_winners;
@@ -130,6 +133,12 @@ static inline Str name_text(const Resolution *resolution, uint32_t name) {
 static inline const Symbol *find_symbol(const Resolution *resolution, const char *text) {
     uint32_t name = intern_find(resolution->names, str_of(text));
     return name != NOT_INTERNED && name < resolution->symbol_limit ? &resolution->symbols[name] : NULL;
+}
+
+// Likewise for a name in an expression, to which --wrap applies.
+static inline const Symbol *find_operand(const Resolution *resolution, const char *text) {
+    const Symbol *symbol = find_symbol(resolution, text);
+    return symbol && symbol->redirect ? &resolution->symbols[symbol->redirect] : symbol;
 }
 
 // The name that an object's mention ends up with.

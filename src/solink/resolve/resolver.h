@@ -1,6 +1,7 @@
 // The state of the walk over the inputs, shared by the files of this folder.
 #pragma once
 
+#include "input/internal_unit.h"
 #include "resolve/queue.h"
 #include "resolve/resolution.h"
 #include "text_map.h"
@@ -32,6 +33,15 @@ typedef struct {
     size_t name_count, library_count, object_definition_count;
 } VersionedUses;
 
+// What expressions use. The maps are by name, and the places are in SymbolOptions.assignments, from 1.
+typedef struct {
+    SymbolListBuilder symbols; // of the options' object, which gains each use
+    TextMap roles;             // how each is used so far
+    TextMap first_provision;
+    TextMap first_in_force; // of the unconditional assignments, and the provisions that have taken effect
+    Queue agenda;           // places to look at again, from 0
+} ScriptUses;
+
 typedef struct {
     const Options *options;
     Inputs *inputs;
@@ -53,6 +63,7 @@ typedef struct {
     TextMap excluded_archives; // a set
     LibraryNames library_names;
     VersionedUses versioned_uses;
+    ScriptUses script_uses;
     const PatternMatcher *version_script; // NULL until first needed
     bool has_commons;
     bool is_second_try;
@@ -61,7 +72,7 @@ typedef struct {
 // symbols.c: the rules by which one mention meets the others.
 void resolver_make_room(Resolver *resolver);
 void resolver_add_object(Resolver *resolver, Unit *unit, uint32_t fetched_for);
-void resolver_enter_object(Resolver *resolver, uint32_t object);
+void resolver_enter_object(Resolver *resolver, uint32_t object, uint32_t first_mention);
 void resolver_enter_library(Resolver *resolver, uint32_t library);
 
 void resolver_measure_library_commons(const Resolver *resolver);
@@ -86,6 +97,12 @@ void resolver_revisit(Resolver *resolver, uint32_t first, uint32_t end);
 void resolver_visit_library(Resolver *resolver, const InputStep *step);
 void resolver_load_dependencies(Resolver *resolver);
 void list_needed_libraries(Resolution *result);
+
+// script_uses.c
+void resolver_list_assignments(Resolver *resolver);
+void resolver_visit_assignment(Resolver *resolver, uint32_t place);
+// Visits all assignments and assertions again, until they use nothing new. Returns whether anything changed.
+bool resolver_settle_assignments(Resolver *resolver);
 
 // versioned_uses.c
 void resolver_note_versioned_use(Resolver *resolver, uint32_t name);

@@ -129,12 +129,12 @@ static ALWAYS_INLINE void define(Resolver *resolver, Mention mention, Symbol *sy
     }
 }
 
-void resolver_enter_object(Resolver *resolver, uint32_t object) {
+void resolver_enter_object(Resolver *resolver, uint32_t object, uint32_t first_mention) {
     Resolution *result = resolver->result;
     const LinkedObject *linked = &result->objects.items[object];
     const Mention *mentions = linked->unit->mentions;
     uint32_t count = unit_global_count(linked->unit), first = linked->unit->symbols.first_global;
-    for (uint32_t i = 0; i < count; i++) {
+    for (uint32_t i = first_mention; i < count; i++) {
         if (i + PREFETCH_DISTANCE < count)
             __builtin_prefetch(&result->symbols[mentions[i + PREFETCH_DISTANCE].name]);
         Mention mention = mentions[i];
@@ -208,7 +208,7 @@ void resolver_add_object(Resolver *resolver, Unit *unit, uint32_t fetched_for) {
     PUSH(result->objects, (LinkedObject){unit, fetched_for, resolver->is_second_try,
                                          elect_groups(resolver, unit, object), (uint32_t)result->libraries.count});
     hide_if_excluded(resolver, &result->objects.items[object]);
-    resolver_enter_object(resolver, object);
+    resolver_enter_object(resolver, object, 0);
     resolver->last_refused = NULL;
     resolver_bind_versioned_uses(resolver);
 }
@@ -264,6 +264,8 @@ bool resolver_would_fail(const Resolver *resolver, const Symbol *symbol) {
     const SymbolOptions *options = &resolver->options->symbols;
     if (symbol->rank != RANK_UNDEFINED || (symbol->flags & (SYMBOL_LINKER_PROVIDES | SYMBOL_MAY_STAY_UNDEFINED)))
         return false;
+    if (symbol->flags & SYMBOL_USED_BY_ASSIGNMENT)
+        return true;
     if ((symbol->flags & SYMBOL_USED_STRONGLY) &&
         (options->undefined_in_objects == REPORT_ERROR || symbol->visibility != STV_DEFAULT))
         return true;

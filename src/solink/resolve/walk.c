@@ -11,6 +11,8 @@ static void visit(Resolver *resolver, const InputStep *step) {
         resolver_visit_archive(resolver, step->archive);
     else if (step->kind == STEP_LIBRARY)
         resolver_visit_library(resolver, step);
+    else if (step->kind == STEP_ASSIGNMENT)
+        resolver_visit_assignment(resolver, step->assignment);
 }
 
 // Queues the next turn, after the visit `now`, of each of `steps` from `first` on.
