@@ -29,6 +29,18 @@ def test_equal_constants_are_stored_once(build):
     build.run(build.program("main.o lib.so"))
 
 
+def test_constants_smaller_than_their_alignment_stay_together(build):
+    build.compile("x.s", '.section .rodata.cst16, "aM", @progbits, 16; .balign 32; .globl t; t: .quad 1, 2, 3, 4')
+    build.main("extern long t[];", 'printf("%ld%ld%ld%ld", t[0], t[1], t[2], t[3]);')
+    assert build.run(build.program("main.o x.o")) == "1234"
+
+
+def test_a_page_aligned_section_does_not_take_a_page_for_each_string(build):
+    strings = "".join(f'.string "{number}"\n' for number in range(1000))
+    build.compile("x.s", f'.section .rodata.str, "aMS", @progbits, 1\n.balign 4096\n{strings}')
+    assert len(build.shared("x.o", direct=True).bytes) < 200_000
+
+
 def test_symbols_and_addends_follow_their_piece(build):
     for name, before in ("a", "x"), ("b", "a longer one"):
         build.compile(f"{name}.s", f"""

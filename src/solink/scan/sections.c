@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <pthread.h>
 
-enum { LARGEST_ALIGNMENT_LOG2 = 32, LARGEST_SIZE_LOG2 = 44, RECENT_NAME_COUNT = 4 };
+enum { LARGEST_ALIGNMENT_LOG2 = 32, LARGEST_SIZE_LOG2 = 44, LARGEST_STRING_ALIGNMENT = 64, RECENT_NAME_COUNT = 4 };
 
 typedef struct {
     const Link *link;
@@ -107,9 +107,17 @@ static bool is_in_kept_group(const LinkedObject *linked, uint32_t index) {
     return !groups || linked->lost_to[groups[index]] == 0;
 }
 
+// Merging gives each piece the alignment of the section. That would part constants that are read together, and would
+// swell strings that are aligned further than a compiler aligns them.
+static bool can_align_pieces(const ElfSection *header) {
+    return header->flags & SHF_STRINGS ? header->alignment <= LARGEST_STRING_ALIGNMENT
+                                       : header->entry_size % max_u64(header->alignment, 1) == 0;
+}
+
 static bool is_mergeable(const ElfSection *header, const InputSection *section) {
     return (header->flags & (SHF_MERGE | SHF_WRITE)) == SHF_MERGE && section->data && header->entry_size != 0 &&
-           section->size != 0 && section->size <= UINT32_MAX && section->size % header->entry_size == 0;
+           section->size != 0 && section->size <= UINT32_MAX && section->size % header->entry_size == 0 &&
+           can_align_pieces(header);
 }
 
 static Error add_section(Selector *selector, uint32_t index) {
