@@ -48,12 +48,12 @@ static LazyMember *member_of(const Resolver *resolver, uint32_t place) {
     return &archive->members.items[archive->entries.items[provider->entry].member];
 }
 
-static bool is_news(const Resolver *resolver, uint32_t place) {
+static bool is_unqueued(const Resolver *resolver, uint32_t place) {
     return place != 0 && !member_of(resolver, place)->is_queued;
 }
 
 static void add_to_wave(const Resolver *resolver, uint32_t place, Units *wave) {
-    if (!is_news(resolver, place))
+    if (!is_unqueued(resolver, place))
         return;
     member_of(resolver, place)->is_queued = true;
     LazyArchive *archive = resolver->inputs->archives.items[provider_at(resolver, place)->archive];
@@ -72,7 +72,7 @@ static void guess_task(void *context, size_t index) {
     for (uint32_t i = 0; !unit->error && i < unit_global_count(unit); i++) {
         uint32_t place =
             unit->mentions[i].role == ROLE_USES ? guess_provider(lookout->resolver, unit->mentions[i].name) : 0;
-        if (is_news(lookout->resolver, place))
+        if (is_unqueued(lookout->resolver, place))
             PUSH(lookout->guesses[index], place);
     }
 }

@@ -13,16 +13,14 @@ Scope scope_of_assertion(const Link *link, const Assertion *assertion) {
 }
 
 const LinkerSymbol *scope_find(const Scope *scope, const char *name) {
-    const LinkerSymbol *user = scope->user;
+    const LinkerSymbol *list = scope->symbols->list.items, *user = scope->user;
     const Symbol *symbol = find_operand(scope->resolution, name);
-    if (user && user->previous && symbol == find_symbol(scope->resolution, user->assignment->name))
-        return user->previous;
     if (!symbol || !is_defined_here(symbol) || defining_unit(scope->resolution, symbol)->kind != UNIT_INTERNAL)
         return NULL;
-    const LinkerSymbol *last = linker_symbol_at(scope->symbols, symbol->definition), *earlier = last;
-    while (user && earlier && earlier >= user)
-        earlier = earlier->previous;
-    return earlier ? earlier : last;
+    const LinkerSymbol *last = linker_symbol_at(scope->symbols, symbol->definition);
+    const uint32_t *history = last->history.items;
+    size_t earlier = user ? FIRST_WHERE(i, last->history.count, &list[history[i]] >= user) : 0;
+    return earlier ? &list[history[earlier - 1]] : last;
 }
 
 bool scope_defines(void *scope, const char *name) {
@@ -80,14 +78,13 @@ static void push_operands(Scope *scope, const Progress *progress, IdList *stack)
 // Depth first, with a stack of its own, since a chain may be as long as the script.
 void order_assignments(const Resolution *resolution, LinkerSymbols *symbols) {
     LinkerSymbol *list = symbols->list.items;
-    TextMap latest = {0};
     IdList stack = {0};
     for (uint32_t place = 0; place < symbols->list.count; place++) {
         if (list[place].landmark != AT_EXPRESSION)
             continue;
-        uint32_t *entry = text_map_entry(&latest, str_of(list[place].assignment->name));
-        list[place].previous = *entry ? &list[*entry - 1] : NULL;
-        *entry = place + 1;
+        const Unit *unit = object_unit(resolution, list[place].entry.unit);
+        const Symbol *symbol = &resolution->symbols[unit_mention(unit, list[place].entry.index)->name];
+        PUSH(linker_symbol_at(symbols, symbol->definition)->history, place);
         PUSH(stack, place);
     }
 

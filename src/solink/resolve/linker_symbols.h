@@ -34,8 +34,8 @@ typedef struct LinkerSymbol {
     Landmark landmark;
     uint32_t output;
     const Assignment *assignment;
-    const struct LinkerSymbol *previous; // the assignment to the same name before this one
-    const char *anchor_name;             // the symbol that an assignment moves with; NULL if it is absolute
+    IdList history;          // in the last assignment to a name: the places in `list` of all of them
+    const char *anchor_name; // the symbol that an assignment moves with; NULL if it is absolute
     uint8_t type;
     InputSection anchor; // empty; it takes the symbol's address and output section when those are known
 } LinkerSymbol;
