@@ -32,3 +32,11 @@ def test_small_object_cannot_fill_the_disk(build, section, fields, kind):
                                   '.section .strings, "aMS", @progbits, 1\n.string "a", "b", "c"')
     message = build.link_error(kind, damage_section(build, source, section, **fields), direct=True)
     assert_mentions(message, "padding and zeros", "1 GiB", f"x.o:({section}")
+
+
+def test_global_section_symbol_with_a_version(build):
+    build.compile("x.s", '.data; .globl "x@V"; "x@V": .long 0')
+    image = bytearray((build / "x.o").read_bytes())
+    symbols = Elf(build / "x.o").sections[".symtab"]
+    image[symbols.offset + symbols.size - 20] |= 3  # the last one becomes STT_SECTION
+    assert_mentions(build.link_error("-shared", build.write("x.o", bytes(image)), direct=True), "x.o", "x@V")

@@ -131,6 +131,15 @@ def test_unique_symbol_is_shared_by_libraries_loaded_apart(build):
     build.run(build.program("main.o"))
 
 
+def test_linkonce_sections_beside_groups(build):
+    for value in 1, 2:
+        build.compile(f"{value}.s", f"""
+            .section .gnu.linkonce.d.v, "aw"; .globl v; .balign 8; v: .quad {value}
+            .section .data.w, "awG", @progbits, w, comdat; .globl w; w: .byte 0""")
+    build.main("extern long v;", 'printf("%ld", v);')
+    assert build.run(build.program("main.o 1.o 2.o")) == "1"
+
+
 def test_first_linkonce_section_is_kept(build):
     for value in 1, 2:
         build.compile(f"{value}.s", f'.section .gnu.linkonce.d.v, "aw"; .globl v; .balign 8; v: .quad {value}, v')

@@ -47,13 +47,17 @@ static bool holds_gcc_ir(const ElfFile *elf, uint32_t section) {
     return starts_with(name, ".gnu.lto_.symtab") || starts_with(name, ".gnu.offload_lto_.opts");
 }
 
+bool is_linkonce_section(const Unit *unit, uint32_t section) {
+    const Str prefix = STR(".gnu.linkonce."), names = unit->elf.section_names;
+    const ElfSection *header = &unit->elf.sections[section];
+    return header->type != SHT_GROUP && range_fits(header->name, prefix.size, names.size) &&
+           memcmp(names.data + header->name, prefix.data, prefix.size) == 0;
+}
+
 // Assemblers that lack groups name a section .gnu.linkonce.*: it is a group of its own, with its name as signature.
 static Error read_linkonce_sections(Unit *unit) {
-    const Str prefix = STR(".gnu.linkonce."), names = unit->elf.section_names;
     for (uint32_t i = 1; i < unit->elf.section_count; i++) {
-        uint32_t name = unit->elf.sections[i].name;
-        if (unit->elf.sections[i].type == SHT_GROUP || !range_fits(name, prefix.size, names.size) ||
-            memcmp(names.data + name, prefix.data, prefix.size) != 0)
+        if (!is_linkonce_section(unit, i))
             continue;
         Error error = start_group(unit, i);
         if (error)

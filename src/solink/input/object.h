@@ -9,5 +9,8 @@
 Error object_parse(Unit *unit);
 Error object_intern(Unit *unit, InternTable *names, const Target *target);
 
+// Whether the section is named .gnu.linkonce.*.
+bool is_linkonce_section(const Unit *unit, uint32_t section);
+
 // The indexes of the sections in a group, each 4 bytes.
 Bytes object_group_members(const Unit *unit, const ComdatGroup *group);

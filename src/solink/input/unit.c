@@ -135,7 +135,8 @@ const char *unit_name(const Unit *unit) {
 const char *unit_symbol_name(const Unit *unit, uint32_t symbol) {
     const ElfSymbol *entry = &unit->symbols.items[symbol];
     uint32_t section = elf_symbol_section(&unit->symbols, symbol);
-    if (elf_symbol_type(entry) == STT_SECTION && section < unit->elf.section_count)
+    if (elf_symbol_type(entry) == STT_SECTION && symbol < unit->symbols.first_global &&
+        section < unit->elf.section_count)
         return elf_section_name(&unit->elf, section);
     const char *name = elf_string(unit->symbols.names, entry->name);
     return name ? name : "<bad name>";

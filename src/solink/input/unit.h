@@ -109,7 +109,7 @@ static inline const Mention *unit_mention(const Unit *unit, uint32_t symbol) {
     return &unit->mentions[symbol - unit->symbols.first_global];
 }
 
-// The name as the unit spells it; for a section symbol, the section's.
+// The name as the unit spells it; for a local section symbol, the section's.
 const char *unit_symbol_name(const Unit *unit, uint32_t symbol);
 
 // The name under which an object's symbol, or an entry of an archive's index, is interned.

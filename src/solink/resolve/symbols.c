@@ -2,6 +2,7 @@
 
 #include "diag.h"
 #include "input/library.h"
+#include "input/object.h"
 #include "lto/claims.h"
 
 enum { PREFETCH_DISTANCE = 12 };
@@ -91,6 +92,18 @@ static void define_common(Resolver *resolver, uint32_t name, Symbol *symbol, Sym
     symbol->common_alignment_log2 = (uint8_t)max_u64(symbol->common_alignment_log2, log2_up(common->value));
 }
 
+static const char *linkonce_name(const Resolution *result, SymbolEntry entry) {
+    const Unit *unit = object_unit(result, entry.unit);
+    uint32_t section = unit->kind == UNIT_OBJECT ? elf_symbol_section(&unit->symbols, entry.index) : 0;
+    return section != 0 && is_linkonce_section(unit, section) ? elf_section_name(&unit->elf, section) : NULL;
+}
+
+// An object that has real groups is not searched for these, to save time, so its copy stays in the link, unused.
+static bool are_linkonce_twins(const Resolution *result, SymbolEntry first, SymbolEntry second) {
+    const char *one = linkonce_name(result, first), *other = linkonce_name(result, second);
+    return one && other && text_equal(one, other);
+}
+
 static COLD void meet_equal_definition(Resolver *resolver, uint32_t name, Symbol *symbol, SymbolEntry entry) {
     Resolution *result = resolver->result;
     const ElfSymbol *first = entry_symbol(result, symbol->definition), *second = entry_symbol(result, entry);
@@ -99,7 +112,8 @@ static COLD void meet_equal_definition(Resolver *resolver, uint32_t name, Symbol
     // `.symver name, name@@VERSION` leaves both spellings in the object.
     if (is_same_place && unit_mention(object_unit(result, entry.unit), entry.index)->has_version)
         symbol->definition = entry;
-    if (!is_same_place && symbol->rank == RANK_STRONG && !resolver->options->symbols.allow_multiple_definitions)
+    if (!is_same_place && symbol->rank == RANK_STRONG && !resolver->options->symbols.allow_multiple_definitions &&
+        !are_linkonce_twins(result, symbol->definition, entry))
         PUSH(result->clashes, (Clash){name, symbol->definition, entry, true});
 }
 
