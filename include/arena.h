@@ -14,6 +14,9 @@ void *arena_alloc(size_t count, size_t size) __attribute__((malloc, returns_nonn
 // A new block of `new_size` bytes that starts with the `size` bytes at `data`.
 void *arena_copy(const void *data, size_t size, size_t new_size);
 
+// Larger scratch blocks come fresh from the kernel each time.
+#define LARGEST_KEPT_SCRATCH (4 * MIB)
+
 // The exception: zeroed memory that is used again while it is still in the cache. Give it back with free().
 void *scratch_alloc(size_t size) __attribute__((malloc, returns_nonnull));
 

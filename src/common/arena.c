@@ -25,6 +25,10 @@ void *scratch_alloc(size_t size) {
     void *memory = calloc(1, size ? size : 1);
     if (!memory)
         out_of_memory(size);
+    if (size >= LARGEST_KEPT_SCRATCH) {
+        size_t lead = -(uintptr_t)memory & (HUGE_PAGE - 1);
+        madvise((uint8_t *)memory + lead, (size - lead) & -HUGE_PAGE, MADV_HUGEPAGE);
+    }
     return memory;
 }
 

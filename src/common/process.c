@@ -1,5 +1,6 @@
 #include "process.h"
 
+#include "arena.h"
 #include "diag.h"
 #include "jobserver.h"
 #include "parallel.h"
@@ -21,7 +22,7 @@ enum {
     MAPPING_LIMIT = 48000,          // Linux allows 65,530 by default; the rest are for memory, threads and plugins
     LONG_RUN_NANOSECONDS = 3000000, // a shorter run has less to release than a child costs
     CHILD_STACK_SIZE = 16384,
-    LARGEST_KEPT_BLOCK = 16 << 20,
+
 };
 
 typedef struct {
@@ -172,8 +173,8 @@ void process_start(const char *program) {
     diag_settings.program = program;
     start_time = clock_nanoseconds();
     // Scratch memory that went back to the kernel would have to be faulted in again.
-    mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT_BLOCK);
-    mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_KEPT_BLOCK);
+    mallopt(M_MMAP_THRESHOLD, LARGEST_KEPT_SCRATCH);
+    mallopt(M_TRIM_THRESHOLD, 8 * LARGEST_KEPT_SCRATCH);
     signal(SIGXFSZ, SIG_IGN);
     struct sigaction action = {.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO};
     sigfillset(&action.sa_mask);

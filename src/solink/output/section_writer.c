@@ -17,24 +17,51 @@ uint64_t patch_symbol_size(const Patch *patch, const Operands *operands) {
     return entry_symbol(resolution, binding->entry)->size;
 }
 
+static Patch start_patch(const Link *link) {
+    return (Patch){.link = link,
+                   .types = link->target->relocation_types,
+                   .places = link->slots->places,
+                   .type_count = link->target->relocation_type_count,
+                   .got = output_address(link, OUT_GOT),
+                   .plt = plt_entry_address(link, 0),
+                   .plt_entry_size = link->slots->plt_shape.entry_size};
+}
+
+static void enter_section(Patch *patch, const InputSection *section) {
+    if (!patch->section || patch->section->object != section->object) {
+        patch->ids = patch->link->bindings->of[section->object].ids;
+        patch->symbol_count = object_unit(patch->link->resolution, section->object)->symbols.count;
+    }
+    patch->section = section;
+}
+
+// The slice of the present section has been copied to `output`, which is to be at `address`.
+static void relocate(Patch *patch, Slice slice, uint8_t *output, uint64_t address) {
+    if (slice.relocation_count == 0)
+        return;
+    patch->output = output;
+    patch->address = address;
+    patch->begin = slice.begin;
+    patch->end = slice.end;
+    patch->relocations = slice.relocations;
+    patch->count = slice.relocation_count;
+    (is_loaded(patch->section) || patch->section->kind == SECTION_FRAMES ? patch->link->target->relocate
+                                                                         : relocate_unloaded)(patch);
+}
+
 static void write_frames(Patch *patch, const FrameSection *frames, uint8_t *output) {
     const InputSection *section = patch->section;
     copy_frames(frames, output);
     FOR_EACH (record, *frames) {
-        if (record->output_offset == FRAME_DROPPED)
+        if (record->output_offset == FRAME_DROPPED || record->relocation_count == 0)
             continue;
-        patch->output = output + record->output_offset;
-        patch->address = section->address + record->output_offset;
-        patch->begin = record->offset;
-        patch->end = patch->begin + record->size;
-        patch->relocations = section->relocations + record->first_relocation;
-        patch->count = record->relocation_count;
-        patch->link->target->relocate(patch);
+        Slice slice = {record->offset, (uint64_t)record->offset + record->size,
+                       section->relocations + record->first_relocation, record->relocation_count};
+        relocate(patch, slice, output + record->output_offset, section->address + record->output_offset);
     }
 }
 
 static void write_section(Patch *patch, const InputSection *section, uint8_t *output) {
-    const Link *link = patch->link;
     if (section->kind == SECTION_MERGED) {
         write_merged_section(section->merged, output);
         return;
@@ -43,11 +70,7 @@ static void write_section(Patch *patch, const InputSection *section, uint8_t *ou
         write_island(patch, section->island, output);
         return;
     }
-    if (!patch->section || patch->section->object != section->object) {
-        patch->ids = link->bindings->of[section->object].ids;
-        patch->symbol_count = object_unit(link->resolution, section->object)->symbols.count;
-    }
-    patch->section = section;
+    enter_section(patch, section);
     if (section->kind == SECTION_FRAMES) {
         write_frames(patch, section->frames, output);
         return;
@@ -59,25 +82,20 @@ static void write_section(Patch *patch, const InputSection *section, uint8_t *ou
         copy_uncut_bytes(section, output);
     else
         memcpy(output, section->data, section->size);
-    patch->output = output;
-    if (section->relocation_count == 0)
-        return;
-    patch->address = section->address;
-    patch->begin = 0;
-    patch->end = is_shrunk ? section->cuts->input_size : section->size;
-    patch->relocations = section->relocations;
-    patch->count = section->relocation_count;
-    (is_loaded(section) ? link->target->relocate : relocate_unloaded)(patch);
+    Slice whole = {0, is_shrunk ? section->cuts->input_size : section->size, section->relocations,
+                   section->relocation_count};
+    relocate(patch, whole, output, section->address);
+}
+
+void write_slice(const Link *link, const InputSection *section, Slice slice, uint8_t *output) {
+    Patch patch = start_patch(link);
+    enter_section(&patch, section);
+    memcpy(output, section->data + slice.begin, slice.end - slice.begin);
+    relocate(&patch, slice, output, section->address + slice.begin);
 }
 
 void write_members(const Link *link, Members members, uint64_t begin, uint8_t *output, uint32_t code_fill) {
-    Patch patch = {.link = link,
-                   .types = link->target->relocation_types,
-                   .places = link->slots->places,
-                   .type_count = link->target->relocation_type_count,
-                   .got = output_address(link, OUT_GOT),
-                   .plt = plt_entry_address(link, 0),
-                   .plt_entry_size = link->slots->plt_shape.entry_size};
+    Patch patch = start_patch(link);
     uint8_t *gap = output;
     for (size_t i = 0; i < members.count; i++) {
         if (i + 2 * PREFETCH_DISTANCE < members.count)

@@ -21,7 +21,7 @@ static bool is_plain(const RelocationType *type) {
 }
 
 static ALWAYS_INLINE void store(const Patch *patch, const ElfRela *relocation, uint64_t value) {
-    Operands operands = {relocation, patch->output + relocation->offset};
+    Operands operands = {relocation, patch->output + (relocation->offset - patch->begin)};
     if (patch->types[relocation->type].size == 8) {
         store64(operands.field, value);
     } else {

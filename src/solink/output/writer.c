@@ -9,11 +9,12 @@
 #include "synthetic/generated.h"
 #include "synthetic/notes.h"
 
-// The work of one task: a run of members, or else one part of what a generator makes.
+// The work of one task: a run of members, a slice of one, or else one part of what a generator makes.
 typedef struct {
     uint32_t output;
     Members members;
     uint64_t begin, end; // addresses
+    const Slice *slice;
     size_t part;
 } Job;
 
@@ -37,31 +38,26 @@ static uint32_t code_fill_of(const Link *link, uint32_t output) {
     return link->layout->outputs[output].header.flags & SHF_EXECINSTR ? link->target->code_fill : 0;
 }
 
-// A gap of zeros between two runs belongs to neither, since alignment can make it vast.
+// A gap of zeros before a job belongs to none, since alignment can make it vast.
+static void add_job(Writer *writer, Job job) {
+    if (code_fill_of(writer->link, job.output) != 0)
+        job.begin = writer->listed_end;
+    writer->listed_end = job.end;
+    PUSH(writer->jobs, job);
+}
+
 static void add_run(Writer *writer, uint32_t output, Members run) {
-    if (run.count == 0)
-        return;
-    uint64_t begin = code_fill_of(writer->link, output) != 0 ? writer->listed_end : run.items[0]->address;
-    writer->listed_end = run.items[run.count - 1]->address + run.items[run.count - 1]->size;
-    PUSH(writer->jobs, (Job){output, run, begin, writer->listed_end});
+    if (run.count != 0)
+        add_job(writer, (Job){output, run, run.items[0]->address,
+                              run.items[run.count - 1]->address + run.items[run.count - 1]->size});
 }
 
-// Such as an embedded file. Nothing in it is relocated, so it need never be in memory whole.
-static bool can_be_sliced(const InputSection *member) {
-    return member->size > OUTPUT_PIECE && member->kind == SECTION_PLAIN && member->relocation_count == 0;
-}
-
-static void add_slices(Writer *writer, uint32_t output, const InputSection *member) {
-    for (uint64_t at = 0; member->data && at < member->size; at += OUTPUT_PIECE) {
-        InputSection **slice = NEW(InputSection *);
-        *slice = NEW(InputSection);
-        **slice = (InputSection){.data = member->data + at,
-                                 .size = min_u64(OUTPUT_PIECE, member->size - at),
-                                 .address = member->address + at,
-                                 .object = member->object};
-        add_run(writer, output, (Members){slice, 1});
-    }
-    writer->listed_end = member->address + member->size;
+static void add_slices(Writer *writer, uint32_t output, InputSection **member) {
+    uint64_t address = (*member)->address;
+    Slices slices = cut_into_slices(*member);
+    FOR_EACH (slice, slices)
+        add_job(writer, (Job){output, {member, 1}, address + slice->begin, address + slice->end, slice});
+    writer->listed_end = address + (*member)->size;
 }
 
 // Only the last member of a run can be larger than a piece.
@@ -72,10 +68,10 @@ static void list_member_runs(Writer *writer, uint32_t output) {
     writer->listed_end = section->header.address + section->generated_size;
     for (Members rest = section->compressed.count ? section->compressed : section->members; rest.count != 0;) {
         size_t count = FIRST_WHERE(i, rest.count, rest.items[i]->address - rest.items[0]->address >= OUTPUT_PIECE);
-        bool is_sliced = can_be_sliced(rest.items[count - 1]);
+        bool is_sliced = can_be_sliced(writer->link->target, rest.items[count - 1]);
         add_run(writer, output, (Members){rest.items, count - is_sliced});
         if (is_sliced)
-            add_slices(writer, output, rest.items[count - 1]);
+            add_slices(writer, output, &rest.items[count - 1]);
         rest = (Members){rest.items + count, rest.count - count};
     }
 }
@@ -83,7 +79,13 @@ static void list_member_runs(Writer *writer, uint32_t output) {
 static void write_run(const Link *link, Draft *draft, const Job *job) {
     const ElfSection *header = &link->layout->outputs[job->output].header;
     uint8_t *contents = draft_part(draft, job->output, job->begin - header->address, job->end - job->begin);
-    write_members(link, job->members, job->begin, contents, code_fill_of(link, job->output));
+    if (job->slice) {
+        size_t gap = job->members.items[0]->address + job->slice->begin - job->begin;
+        fill_gap(contents, gap, code_fill_of(link, job->output));
+        write_slice(link, job->members.items[0], *job->slice, contents + gap);
+    } else {
+        write_members(link, job->members, job->begin, contents, code_fill_of(link, job->output));
+    }
     if (link->layout->thunks && (header->flags & SHF_ALLOC))
         write_detour_branches(link, job->begin, job->end, contents);
 }
