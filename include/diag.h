@@ -29,6 +29,9 @@ void diag_error(const char *format, ...) PRINTF_LIKE(1, 2) COLD;
 // Prints at once and exits with status 1. It allocates nothing.
 _Noreturn void diag_fatal(const char *format, ...) PRINTF_LIKE(1, 2) COLD;
 
+// What errno stands for, in the form of an Error. It leaves errno alone.
+Error system_error(void);
+
 bool diag_failed(void);
 
 // Exits with status 1 if there has been an error.

@@ -23,6 +23,3 @@ Error input_file_load(const char *path, int descriptor, const struct stat *statu
 
 // Takes the pages that hold a part of a mapped file out of the process's memory. They come back if they are read again.
 void input_file_release(Bytes part);
-
-// What errno stands for, in the form of an Error. It leaves errno alone.
-Error system_error(void);

@@ -1,7 +1,6 @@
 #include "extract.h"
 
 #include "diag.h"
-#include "input_file.h"
 #include "output_file.h"
 #include "parallel.h"
 #include "text_map.h"

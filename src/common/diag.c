@@ -3,6 +3,8 @@
 #include "parallel.h"
 #include "vector.h"
 
+#include <ctype.h>
+#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -136,4 +138,12 @@ void diag_checkpoint(void) {
     if (is_past_limit())
         diag_note("%zu more errors are not shown", error_count - diag_settings.error_limit);
     exit(EXIT_FAILURE);
+}
+
+Error system_error(void) {
+    int number = errno;
+    char *text = arena_text(str_of(strerror(number)));
+    text[0] = (char)tolower((unsigned char)text[0]);
+    errno = number;
+    return text;
 }

@@ -1,9 +1,9 @@
 #include "input_file.h"
 
 #include "arena.h"
+#include "diag.h"
 #include "process.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -14,14 +14,6 @@
 #define STREAM_LIMIT (1024 * MIB)
 
 static const char file_shrank[] = "the file shrank while it was being read";
-
-Error system_error(void) {
-    int number = errno;
-    char *text = arena_text(str_of(strerror(number)));
-    text[0] = (char)tolower((unsigned char)text[0]);
-    errno = number;
-    return text;
-}
 
 // Adds to `*size` until the buffer is full or the file ends.
 static Error fill_buffer(int descriptor, uint8_t *buffer, size_t capacity, size_t *size) {

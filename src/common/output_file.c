@@ -1,6 +1,7 @@
 #include "output_file.h"
 
 #include "arena.h"
+#include "diag.h"
 #include "input_file.h"
 #include "parallel.h"
 #include "process.h"

@@ -1,7 +1,7 @@
 #include "staged_file.h"
 
 #include "arena.h"
-#include "input_file.h"
+#include "diag.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,6 @@
 #include "lto/plugin.h"
 
 #include "diag.h"
-#include "input_file.h"
 #include "process.h"
 
 #include <dlfcn.h>
