@@ -1,4 +1,4 @@
-"""Ten times the job takes about ten times the instructions. Too slow for CI: scripts/test-workloads runs this.
+"""Ten times the job takes about ten times the work. Too slow for CI: scripts/test-workloads runs this.
 
 Each job writes the inputs for a size, and returns the linker's arguments.
 """

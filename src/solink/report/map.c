@@ -9,7 +9,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { SECTION_COLUMN = 16, REASON_COLUMN = 30, OBJECTS_PER_TASK = 32, MEMBERS_PER_TASK = 1024 };
+enum {
+    FEWEST_MEMBERS_OF_TASK = 64,
+    SECTION_COLUMN = 16,
+    REASON_COLUMN = 30,
+    OBJECTS_PER_TASK = 32,
+    MEMBERS_PER_TASK = 1024
+};
 
 typedef struct {
     const char *name;
@@ -146,14 +152,18 @@ static void print_member(const Map *map, FILE *out, const InputSection *section,
         print_symbol(link, out, *id);
 }
 
+static void print_members(const Map *map, FILE *out, Members members) {
+    IdList scratch = {0};
+    FOR_EACH (member, members)
+        print_member(map, out, *member, &scratch);
+}
+
 static void print_task(void *context, size_t index) {
     const Map *map = context;
     const MapTask *task = &map->tasks.items[index];
     for (size_t object = task->objects.begin; object < task->objects.end; object++)
         print_discarded(map, task->out, object);
-    IdList scratch = {0};
-    FOR_EACH (member, task->members)
-        print_member(map, task->out, *member, &scratch);
+    print_members(map, task->out, task->members);
 }
 
 static void index_linker_symbols(Map *map) {
@@ -173,7 +183,7 @@ static void print_linker_symbols(const Map *map, FILE *out, uint64_t output) {
         print_symbol(map->link, out, (uint32_t)symbols[i]);
 }
 
-// Writes the heading to `out`, and leaves the members to tasks. Returns the stream that follows theirs.
+// Writes the heading to `out`, and leaves many members to tasks. Returns the stream that follows theirs.
 static FILE *plan_output(Map *map, Document *document, FILE *out, uint32_t number) {
     const OutputSection *output = &map->link->layout->outputs[number];
     if (output->is_present) {
@@ -182,7 +192,12 @@ static FILE *plan_output(Map *map, Document *document, FILE *out, uint32_t numbe
     }
     if (output->generated_size != 0)
         print_section(out, " ", output->name, output->header.address, output->generated_size, "linker");
-    for (size_t task = 0; output->is_present && task < divide_up(output->members.count, MEMBERS_PER_TASK); task++) {
+    // A stream takes several KiB, and there may be very many small sections.
+    bool is_small = output->members.count < FEWEST_MEMBERS_OF_TASK;
+    if (output->is_present && is_small)
+        print_members(map, out, output->members);
+    for (size_t task = 0; output->is_present && !is_small && task < divide_up(output->members.count, MEMBERS_PER_TASK);
+         task++) {
         Range range = task_range(task, MEMBERS_PER_TASK, output->members.count);
         PUSH(map->tasks, (MapTask){out, {output->members.items + range.begin, range.end - range.begin}});
         out = document_add_part(document);
