@@ -13,6 +13,7 @@
 #define RELEASE_STEP (32 * MIB)
 
 enum {
+    LOST_RACE_LIMIT = 10000,
     EXIT_NO_ARCHIVE = 9, // as in GNU ar
     SYMBOLIC_LINK_LIMIT = 40,
     NESTING_LIMIT = 16,
@@ -169,14 +170,23 @@ static bool try_lock(Library *library) {
     return true;
 }
 
+// A filesystem whose answers disagree would otherwise be asked for ever.
+void count_lost_race(const char *path) {
+    static unsigned count;
+    if (++count == LOST_RACE_LIMIT)
+        diag_fatal("%s: gave up, as it seemed to be replaced %d times during the update", path, LOST_RACE_LIMIT);
+}
+
 Library library_lock(const char *path) {
     Library library = {.path = path, .target = path};
     library.is_stream = stat(path, &library.status) == 0 && !S_ISREG(library.status.st_mode);
     if (library.is_stream && S_ISDIR(library.status.st_mode))
         check(path, "is a directory");
     while (!library.is_stream && follow_links(&library)) {
-        if (!try_lock(&library))
+        if (!try_lock(&library)) {
+            count_lost_race(path);
             continue;
+        }
         check(path, input_file_load(path, library.descriptor, &library.status, &library.file));
         library.exists = true;
         break;

@@ -28,6 +28,9 @@ Library library_read(const char *path);
 // Waits until no other xar is updating the archive. It need not exist.
 Library library_lock(const char *path);
 
+// Call it before trying again because another process came first. It exits at a limit.
+void count_lost_race(const char *path);
+
 // Leave this out if the new archive is to owe nothing to the old one.
 void library_read_members(Library *library);
 

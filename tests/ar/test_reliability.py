@@ -157,6 +157,13 @@ def archive_while(work, change):
     return run.stderr.read(), run.wait()
 
 
+@pytest.mark.parametrize("exists, rule", [(True, "openat:error=ENOENT"), (False, "linkat:error=EEXIST")])
+def test_a_filesystem_that_contradicts_itself(abc, exists, rule):
+    update = disturbed_update(abc, exists, 1, True)
+    result = update.run("-o/dev/null -P lib.a", f"-einject={rule}")
+    assert "lib.a: gave up" in result.stderr and update.outcome() == (update.old, set())
+
+
 def test_an_input_that_shrinks(work):
     outcome = archive_while(work, lambda path: os.truncate(path, 0))
     assert outcome == ("xar: error: big: the file shrank while it was being read\n", 1)

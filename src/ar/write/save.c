@@ -148,6 +148,8 @@ static bool write_layout(const Library *library, const Layout *layout) {
     }
     if (error && (errno != EEXIST || request.policy != OUTPUT_KEEP_OLD))
         diag_fatal("cannot write %s: %s", library->path, error);
+    if (error)
+        count_lost_race(library->path);
     return !error;
 }
 
