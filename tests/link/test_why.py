@@ -89,6 +89,11 @@ def test_garbage_collection(build):
         """))
 
 
+def test_garbage_collection_and_a_name_that_only_a_library_has(build):
+    build.ld("-shared unused.o -o libunused.so")
+    assert why(build, "unused", "user.o libunused.so --gc-sections") == why(build, "unused", "user.o libunused.so")
+
+
 def test_output_is_unchanged(build):
     build.ld("-shared user.o libx.a -o plain.so")
     why(build, "second", "user.o libx.a -o explained.so")

@@ -19,9 +19,11 @@ uint32_t symbol_list_add(SymbolListBuilder *list, InternTable *names, const char
     return (uint32_t)list->symbols.count - 1;
 }
 
+// The id 0 stands for the null symbol of the options' unit, so that must be readable even if the list is empty.
 void symbol_list_finish(const SymbolListBuilder *list, Unit *unit) {
+    static const ElfSymbol null_symbol;
     unit->mentions = list->mentions.items;
-    unit->symbols = (ElfSymbols){.items = list->symbols.items,
+    unit->symbols = (ElfSymbols){.items = list->symbols.count != 0 ? list->symbols.items : &null_symbol,
                                  .count = (uint32_t)list->symbols.count,
                                  .first_global = list->symbols.count != 0,
                                  .names = {list->names.items, list->names.count}};
