@@ -89,9 +89,9 @@ def test_garbage_collection(build):
         """))
 
 
-def test_garbage_collection_and_a_name_that_only_a_library_has(build):
-    build.ld("-shared unused.o -o libunused.so")
-    assert why(build, "unused", "user.o libunused.so --gc-sections") == why(build, "unused", "user.o libunused.so")
+def test_garbage_collection_and_a_name_that_only_a_library_uses(build):
+    build.ld("-shared second.o -o libsecond.so")
+    assert why(build, "deep", "user.o libsecond.so --gc-sections") == why(build, "deep", "user.o libsecond.so")
 
 
 def test_output_is_unchanged(build):
