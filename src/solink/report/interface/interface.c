@@ -1,6 +1,7 @@
 #include "report/interface/interface.h"
 
 #include "resolve/exports.h"
+#include "sort.h"
 #include "synthetic/dynamic_symbols.h"
 
 #include <stdlib.h>
@@ -88,14 +89,7 @@ void interface_sort(Interface *interface) {
 
 ExportRun interface_find(const Interface *interface, Str name) {
     const Export *exports = interface->exports.items;
-    size_t begin = 0, end = interface->exports.count;
-    while (begin < end) {
-        size_t middle = begin + (end - begin) / 2;
-        if (str_compare(exports[middle].name, name) < 0)
-            begin = middle + 1;
-        else
-            end = middle;
-    }
+    size_t begin = FIRST_WHERE(i, interface->exports.count, str_compare(exports[i].name, name) >= 0), end = begin;
     while (end < interface->exports.count && str_equal(exports[end].name, name))
         end++;
     return (ExportRun){begin == end ? NULL : exports + begin, end - begin};
