@@ -97,6 +97,16 @@ static Error read_names(Options *options, const char *path, TextList *names) {
     return error;
 }
 
+static Error retain_symbols(Options *options, const char *path) {
+    options->symbols.has_retained = true;
+    options->symbols.strip = STRIP_NONE;
+    TextList names = {0};
+    Error error = read_names(options, path, &names);
+    FOR_EACH (name, names)
+        *text_map_entry(&options->symbols.retained, str_of(*name)) = true;
+    return error;
+}
+
 static void add_cxx_patterns(SymbolOptions *symbols, const char *first, const char *second) {
     symbols->has_dynamic_list = true;
     dynamic_list_add(&symbols->dynamic_list, first, true);
@@ -295,9 +305,7 @@ static Error apply_symbol_action(Settings *settings, Action action, const Option
         split_at(option->argument, ",:", &symbols->excluded_libraries);
         return NULL;
     case ACTION_RETAIN_SYMBOLS:
-        symbols->has_retained = true;
-        symbols->strip = STRIP_NONE;
-        return read_names(options, option->argument, &symbols->retained);
+        return retain_symbols(options, option->argument);
     case ACTION_UNRESOLVED:
         return set_unresolved(settings, option);
     case ACTION_PLUGIN: // a later one takes the place of the driver's own, and of its options

@@ -94,7 +94,7 @@ typedef struct {
     VersionScript dynamic_list; // --dynamic-list and its -cpp- forms
     VersionScript export_list;  // --export-dynamic-symbol and its list form
     TextList excluded_libraries;
-    TextList retained; // --retain-symbols-file
+    TextMap retained; // a set, from --retain-symbols-file
     bool has_dynamic_list, dynamic_list_data, has_retained;
     bool has_entry_option; // ENTRY in a script gives way to -e
     bool export_dynamic;
@@ -213,6 +213,10 @@ const char *sysroot_expand(const InputOptions *inputs, const char *path);
 
 // The path of a script or list: `name`, unless the file is only in a library directory.
 const char *find_script(const InputOptions *inputs, const char *name);
+
+static inline bool may_retain(const SymbolOptions *symbols, Str name) {
+    return LIKELY(!symbols->has_retained) || text_map_get(&symbols->retained, name);
+}
 
 // What -Ttext, --section-start and the like give for an output section, or NULL.
 const SectionStart *find_section_start(const LayoutOptions *layout, const char *section);

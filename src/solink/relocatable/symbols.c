@@ -12,7 +12,6 @@ typedef struct {
     KeptSymbols *result;
     Discard discard;
     const atomic_bool *is_target; // NULL if nothing depends on it
-    InternTable retained;
 } Planner;
 
 // Only a version makes a global's spelling differ from the name that it was interned under.
@@ -47,8 +46,7 @@ static void count_ids(const Planner *planner, uint32_t first, uint32_t end, Symb
             continue;
         bool is_interned = binding->name != 0 && !(binding->flags & BINDING_NAMES_VERSION);
         Str name = is_interned ? name_text(link->resolution, binding->name) : str_of(spelling(link, binding));
-        if (UNLIKELY(link->options->symbols.has_retained) && !planner->is_target[id] &&
-            intern_find(&planner->retained, name) == NOT_INTERNED)
+        if (!may_retain(&link->options->symbols, name) && !planner->is_target[id])
             continue;
         planner->result->table.name_sizes[id] = (uint32_t)name.size + 1;
         span->symbols++;
@@ -116,8 +114,6 @@ const KeptSymbols *plan_kept_symbols(const Link *link, const Combined *combined)
     // A later link needs the globals, so -s can do no more than -S and -x.
     bool strips_all = options->symbols.strip == STRIP_ALL && !options->symbols.has_retained;
     Planner planner = {link, combined, kept, strips_all ? DISCARD_ALL : options->symbols.discard};
-    FOR_EACH (name, options->symbols.retained)
-        intern(&planner.retained, str_of(*name));
     if (planner.discard > DISCARD_NONE || options->layout.gc_sections || options->symbols.has_retained)
         planner.is_target = find_relocation_targets(link);
     parallel_for(object_count, count_task, &planner);

@@ -14,7 +14,6 @@ enum { PREFETCH_DISTANCE = 8 };
 typedef struct {
     const Link *link;
     SymbolTable *table;
-    TextMap retained; // a set
 } Planner;
 
 static const char *name_of(const Link *link, const Binding *binding) {
@@ -44,8 +43,7 @@ static bool keeps_local(const Link *link, uint32_t id, const Binding *binding) {
 }
 
 static void count(const Planner *planner, uint32_t id, Str name, SymbolSpan *span) {
-    if (UNLIKELY(planner->link->options->symbols.has_retained) && !text_map_get(&planner->retained, name) &&
-        !is_emitted_target(planner->link, id))
+    if (!may_retain(&planner->link->options->symbols, name) && !is_emitted_target(planner->link, id))
         return;
     planner->table->name_sizes[id] = (uint32_t)name.size + 1;
     span_add(span, name);
@@ -91,8 +89,6 @@ SymbolTable *plan_symbol_table(const Link *link) {
     table->globals = NEW_ARRAY(SymbolSpan, object_count + 1);
     table->name_sizes = NEW_ARRAY(uint32_t, link->bindings->count);
     Planner planner = {.link = link, .table = table};
-    FOR_EACH (name, options->retained)
-        *text_map_entry(&planner.retained, str_of(*name)) = true;
     parallel_for(object_count, count_task, &planner);
     place_symbol_spans(table, object_count, 1 + (link->emitted ? link->emitted->section_symbol_count : 0));
     return table;
